@@ -1,0 +1,25 @@
+//! The files that describe modules: `module.toml`, `mortise.lock` and a bundle's `index.toml`.
+//!
+//! The kernel, the registry and the SDK's generator all read them through these types. This crate
+//! only parses and prints; it reads no file and resolves nothing.
+//!
+//! Hashes form a chain. A lock or a bundle's index pins the SHA-256 of a package's `module.toml`,
+//! and that file pins the SHA-256 of each artifact.
+
+mod bundle;
+mod interface;
+mod lock;
+mod manifest;
+mod parse;
+
+pub use bundle::{BundleIndex, BundledModule};
+pub use interface::{Import, InterfaceVersion, Take, interface_name};
+pub use lock::{Lock, LockedModule, Placement, Source};
+pub use manifest::{Artifact, Facility, Manifest, ModuleName};
+pub use parse::{ParseError, parse_toml};
+
+/// The target triple of this build: the key of its native artifact in a manifest.
+pub const NATIVE_TARGET: &str = env!("TARGET");
+
+/// The key of the WebAssembly component among a manifest's artifacts.
+pub const COMPONENT_TARGET: &str = "component";

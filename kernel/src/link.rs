@@ -1,0 +1,200 @@
+//! Joining an import to a provider's export, function by function.
+
+use mortise_manifest::{Manifest, Take};
+use mortise_runtime::{Description, Error, ErrorKind, Result, Signature};
+
+use crate::health::Site;
+use crate::module::{Core, KERNEL, Module};
+use crate::plan::{ambiguous, no_provider};
+use crate::services;
+
+/// One import of a running module, or of the program.
+pub(crate) struct Import {
+    pub signature: Signature,
+    pub take: Take,
+    /// Where a call goes that names no provider. Found at the first call, or set by `select`.
+    pub bound: Option<u32>,
+    /// Indexed by provider id, and filled as providers are first called.
+    pub routes: Vec<Option<Route>>,
+}
+
+/// An import as one instance of one provider answers it.
+pub(crate) struct Route {
+    pub provider: &'static Module,
+    /// The route is stale once the provider's epoch differs.
+    pub epoch: u32,
+    pub export: u16,
+    /// The provider's index for each of the importer's functions.
+    pub functions: Box<[u16]>,
+}
+
+impl Core {
+    /// Every provider of an interface, sorted by name.
+    pub fn providers(&self, interface: &str, major: u32) -> Vec<&'static Module> {
+        if services::exports(interface) {
+            return vec![self.kernel()];
+        }
+        let exports =
+            |manifest: &Manifest| manifest.exports.get(interface).is_some_and(|version| version.major == major);
+        self.installed()
+            .into_iter()
+            .filter(|(_, package)| exports(&package.manifest))
+            .map(|(module, _)| module)
+            .collect()
+    }
+
+    /// The one provider of an interface that is taken as a slot.
+    pub fn slot_provider(&self, interface: &str, major: u32) -> Result<&'static Module> {
+        let mut providers = self.providers(interface, major);
+        if let Some(chosen) = self.slots.borrow().get(interface) {
+            providers.retain(|module| module.name == **chosen);
+        }
+        match providers[..] {
+            [] => Err(no_provider(interface, major)),
+            [only] => Ok(only),
+            _ => Err(ambiguous(interface, providers.iter().map(|module| module.name.as_str()))),
+        }
+    }
+}
+
+impl Import {
+    /// The providers that this import may call.
+    pub fn reachable(&self, core: &Core) -> Vec<&'static Module> {
+        let Signature { name, major, .. } = &self.signature;
+        match self.take {
+            Take::All => core.providers(name, *major),
+            Take::One | Take::Optional => core.slot_provider(name, *major).into_iter().collect(),
+        }
+    }
+}
+
+impl Module {
+    /// Checks what the code says of itself against its manifest, whose imports are its permissions.
+    pub fn adopt(&self, description: Description, manifest: &Manifest) -> Result<()> {
+        for Signature { name, major, .. } in &description.imports {
+            let declared = manifest.imports.get(name).is_some_and(|import| import.version.major == *major);
+            if !declared && !services::is_standard(name) {
+                return Err(Error::new(
+                    ErrorKind::Denied,
+                    format!("its code imports `{name}` version {major}, which its manifest does not declare"),
+                )
+                .with_hint("add that to the `[imports]` of its module.toml, and build it again"));
+            }
+        }
+        for (name, version) in &manifest.exports {
+            if !description.exports.iter().any(|export| (&export.name, export.major) == (name, version.major)) {
+                return Err(Error::invalid(format!(
+                    "its manifest exports `{name}` {version}, which its code does not"
+                ))
+                .with_hint("build it again, or remove that from the `[exports]` of its module.toml"));
+            }
+        }
+        self.link_imports(description.imports);
+        self.exports.replace(description.exports);
+        Ok(())
+    }
+
+    pub fn link_imports(&self, signatures: Vec<Signature>) {
+        let package = self.package();
+        let import = |signature: Signature| {
+            let declared = package.as_ref().and_then(|package| package.manifest.imports.get(&signature.name));
+            Import {
+                take: declared.map_or(Take::One, |import| import.take),
+                signature,
+                bound: None,
+                routes: Vec::new(),
+            }
+        };
+        self.imports.replace(signatures.into_iter().map(import).collect());
+    }
+
+    /// Gives the program an import, and returns its index.
+    pub fn add_import(&self, signature: Signature, take: Take) -> Result<u16> {
+        if take == Take::One {
+            self.core.slot_provider(&signature.name, signature.major)?;
+        }
+        let mut imports = self.imports.borrow_mut();
+        let known = imports.iter().position(|import| (&import.signature, import.take) == (&signature, take));
+        let index = known.unwrap_or_else(|| {
+            imports.push(Import { signature, take, bound: None, routes: Vec::new() });
+            imports.len() - 1
+        });
+        Ok(index as u16)
+    }
+
+    /// Starts the provider that a call is for if need be, and links the import to it.
+    #[cold]
+    pub fn connect(&'static self, interface: u16, wanted: Option<u32>) -> Result<()> {
+        let (signature, provider) = self.choose_provider(interface, wanted)?;
+        if self.creating.get() && provider.id != KERNEL {
+            return Err(Error::new(
+                ErrorKind::Busy,
+                format!("`{}` called `{}` while it was starting", self.name, signature.name),
+            )
+            .with_hint("a module's `new` may only use the kernel's interfaces; do this in its first call"));
+        }
+        provider.refuse_if_busy(self)?;
+        provider.ensure_started()?;
+        let route = provider.route_for(&signature, &self.name)?;
+        if let Some(import) = self.imports.borrow_mut().get_mut(usize::from(interface)) {
+            if wanted.is_none() {
+                import.bound = Some(provider.id);
+            }
+            let index = provider.id as usize;
+            import.routes.resize_with(import.routes.len().max(index + 1), || None);
+            import.routes[index] = Some(route);
+        }
+        Ok(())
+    }
+
+    fn choose_provider(&self, interface: u16, wanted: Option<u32>) -> Result<(Signature, &'static Module)> {
+        let imports = self.imports.borrow();
+        let import = imports
+            .get(usize::from(interface))
+            .ok_or_else(|| Error::invalid(format!("there is no import {interface}")))?;
+        let Signature { name, major, .. } = &import.signature;
+        let provider = match wanted.or(import.bound) {
+            None if import.take == Take::All => {
+                return Err(Error::invalid(format!("no provider of `{name}` is selected"))
+                    .with_hint("call `select` in `mortise:modules` first"));
+            }
+            None => self.core.slot_provider(name, *major)?,
+            Some(id) => import.reachable(self.core).into_iter().find(|module| module.id == id).ok_or_else(|| {
+                let module = self.core.module(id).map_or("an unknown module", |module| &module.name);
+                Error::unavailable(format!("`{module}` is not a provider of `{name}`"))
+            })?,
+        };
+        Ok((import.signature.clone(), provider))
+    }
+
+    fn route_for(&'static self, wanted: &Signature, importer: &str) -> Result<Route> {
+        let exports = self.exports.borrow();
+        let found =
+            (0..).zip(exports.iter()).find(|(_, export)| (&export.name, export.major) == (&wanted.name, wanted.major));
+        let (export, offered) = found.ok_or_else(|| no_provider(&wanted.name, wanted.major))?;
+        let link = |(function, fingerprint): &(String, u64)| {
+            let (problem, fix) = match (0..).zip(&offered.functions).find(|(_, (name, _))| name == function) {
+                Some((index, (_, theirs))) if theirs == fingerprint => return Ok(index),
+                Some(_) => ("has other parameters or results for it", "build both against the same WIT".to_owned()),
+                None => ("does not have it", format!("update `{}`", self.name)),
+            };
+            let Signature { name, major, minor, .. } = wanted;
+            let provider = format!("`{}`, at {major}.{},", self.name, offered.minor);
+            Err(Error::unsupported(format!(
+                "`{importer}` needs `{function}` of `{name}` {major}.{minor}, but {provider} {problem}"
+            ))
+            .with_hint(fix))
+        };
+        let functions = wanted.functions.iter().map(link).collect::<Result<_>>()?;
+        Ok(Route { provider: self, epoch: self.epoch.get(), export, functions })
+    }
+
+    /// `interface.function`, for messages.
+    pub fn function_name(&self, (export, function): Site) -> String {
+        let exports = self.exports.borrow();
+        let name = |signature: &Signature| {
+            Some(format!("{}.{}", signature.name, signature.functions.get(usize::from(function))?.0))
+        };
+        exports.get(usize::from(export)).and_then(name).unwrap_or_default()
+    }
+}

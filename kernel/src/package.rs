@@ -1,0 +1,142 @@
+//! Finding a locked module's package, and checking its files against their hashes.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use mortise_manifest::{
+    Artifact, BundleIndex, COMPONENT_TARGET, Lock, LockedModule, Manifest, NATIVE_TARGET, Placement, Source,
+};
+use mortise_runtime::{Context, Error, Result};
+use sha2::{Digest, Sha256};
+
+use crate::Locations;
+use crate::locations::read_parsed;
+
+const REINSTALL: &str = "install Mortise again; in a checkout, run `cargo xtask bundle`";
+
+/// A module's manifest, and what the lock says of it.
+pub(crate) struct Package {
+    pub manifest: Manifest,
+    pub placement: Placement,
+    pub settings: serde_json::Value,
+    /// None for a module that is data alone.
+    pub code: Option<Code>,
+}
+
+/// The artifact that this run uses.
+pub(crate) struct Code {
+    pub path: PathBuf,
+    pub artifact: Artifact,
+    /// How to get a good copy.
+    pub fix: String,
+}
+
+/// Finds the packages of one lock.
+pub(crate) struct Finder<'a> {
+    lock: &'a Lock,
+    locations: &'a Locations,
+    bundle: Result<BundleIndex>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(lock: &'a Lock, locations: &'a Locations) -> Self {
+        let bundle = read_parsed(&locations.bundle.join(BundleIndex::FILE), BundleIndex::parse, REINSTALL);
+        Self { lock, locations, bundle: bundle.map(|(index, _)| index) }
+    }
+
+    pub fn find(&self, locked: &LockedModule) -> Result<Package> {
+        let (folder, hash, fix) = self.locate(locked)?;
+        let file = folder.join(Manifest::FILE);
+        let (manifest, text) = read_parsed(&file, Manifest::parse, &fix)?;
+        if hash.is_some_and(|hash| hash != hex::encode(Sha256::digest(&text))) {
+            return Err(altered(&file, &fix));
+        }
+        if (&manifest.name, &manifest.version) != (&locked.name, &locked.version) {
+            let Manifest { name, version, .. } = &manifest;
+            let message =
+                format!("the lock has version {}, but {} is `{name}` {version}", locked.version, file.display());
+            return Err(Error::invalid(message).with_hint("run `mortise sync` to update the lock"));
+        }
+        let has = |target| manifest.artifacts.contains_key(target);
+        let natural =
+            if has(COMPONENT_TARGET) && !has(NATIVE_TARGET) { Placement::Component } else { Placement::Native };
+        let placement = locked.placement.unwrap_or(natural);
+        if manifest.pinned && placement != Placement::Native {
+            let message = format!("it is pinned, so it cannot have the placement `{placement}`");
+            return Err(Error::invalid(message).with_hint("remove its `placement` from mortise.toml"));
+        }
+        let code = manifest.has_code().then(|| Code::choose(&manifest, placement, &folder, fix)).transpose()?;
+        let settings = serde_json::to_value(self.lock.settings.get(&locked.name).cloned().unwrap_or_default())?;
+        Ok(Package { manifest, placement, settings, code })
+    }
+
+    /// The package's folder, the hash that its manifest must have, and how to get a good copy.
+    fn locate(&self, locked: &'a LockedModule) -> Result<(PathBuf, Option<&str>, String)> {
+        Ok(match &locked.source {
+            Source::Bundled => {
+                let index = self.bundle.as_ref().map_err(Clone::clone)?;
+                let entry = index.modules.get(&locked.name).ok_or_else(|| {
+                    Error::not_found(format!("it is not among the modules in {}", self.locations.bundle.display()))
+                        .with_hint("remove it from mortise.toml, or use the Mortise that the project was made with")
+                })?;
+                (BundleIndex::package_folder(&self.locations.bundle, &locked.name), Some(&entry.hash), REINSTALL.into())
+            }
+            Source::Path(path) => {
+                let folder = self.locations.project.join(path);
+                let built = folder.join(Manifest::BUILT_FOLDER);
+                let fix = format!("build the module in {}, or correct its `path` in mortise.toml", folder.display());
+                (if built.join(Manifest::FILE).is_file() { built } else { folder }, None, fix)
+            }
+            Source::Package { hash, .. } => {
+                if !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                    return Err(
+                        Error::invalid(format!("the lock's `{hash}` is not a hash")).with_hint("run `mortise sync`")
+                    );
+                }
+                let folder = self.locations.store().join(hash);
+                let fix = format!("delete {} if it is there, and run `mortise sync`", folder.display());
+                (folder, Some(hash), fix)
+            }
+        })
+    }
+}
+
+impl Code {
+    /// Picks the artifact and checks that it is there. Hashing waits until the module is needed.
+    fn choose(manifest: &Manifest, placement: Placement, folder: &Path, fix: String) -> Result<Self> {
+        let target = if placement == Placement::Component { COMPONENT_TARGET } else { NATIVE_TARGET };
+        let Some(artifact) = manifest.artifacts.get(target).cloned() else {
+            return Err(
+                Error::not_found(format!("{} has no code built for `{target}`", folder.display())).with_hint(fix)
+            );
+        };
+        let path = folder.join(&artifact.file);
+        let size = std::fs::metadata(&path).within(path.display()).with_hint(&fix)?.len();
+        if size != artifact.size {
+            let cause = if size < artifact.size { "is truncated" } else { "was altered" };
+            let message = format!("{} {cause}: it has {size} bytes instead of {}", path.display(), artifact.size);
+            return Err(Error::invalid(message).with_hint(fix));
+        }
+        Ok(Self { path, artifact, fix })
+    }
+
+    /// Checks the file's hash. This must come before opening it, which runs its code.
+    pub fn verify(&self) -> Result<()> {
+        let hash = hash_file(&self.path).within(self.path.display()).with_hint(&self.fix)?;
+        if hash == self.artifact.sha256 { Ok(()) } else { Err(altered(&self.path, &self.fix)) }
+    }
+}
+
+fn hash_file(path: &Path) -> std::io::Result<String> {
+    let (mut file, mut hasher, mut chunk) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    loop {
+        match file.read(&mut chunk)? {
+            0 => return Ok(hex::encode(hasher.finalize())),
+            count => hasher.update(&chunk[..count]),
+        }
+    }
+}
+
+fn altered(file: &Path, fix: &str) -> Error {
+    Error::invalid(format!("{} was altered: its SHA-256 is not the one recorded for it", file.display())).with_hint(fix)
+}

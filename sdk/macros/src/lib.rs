@@ -1,0 +1,14 @@
+//! The `module!` macro. `mortise-bindgen` does its work.
+
+use proc_macro::TokenStream;
+
+/// Makes the crate a Mortise module whose instances are of the given type. Use it once, at the
+/// crate's root.
+///
+/// It reads the `module.toml` beside `Cargo.toml`, and any interfaces of your own in `wit/*.wit`.
+/// It defines the struct `Imports`, and a module `wit` for those interfaces. The type needs a
+/// `fn new(imports: Imports) -> Result<Self>` and the `Provider` trait of each export.
+#[proc_macro]
+pub fn module(instance: TokenStream) -> TokenStream {
+    mortise_bindgen::expand_module(instance).into()
+}

@@ -1,0 +1,153 @@
+//! The descriptions of the built-in asset kinds, and the layouts that the renderer takes.
+//!
+//! An asset is a JSON description and one buffer of data, which the description points into.
+
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, Sink, items};
+
+/// A run of bytes in an asset's data. It starts at a multiple of 4.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    /// From the start of the data.
+    pub offset: usize,
+    /// In bytes.
+    pub length: usize,
+}
+
+impl Span {
+    /// Adds values to an asset's data and returns where they are.
+    pub fn append<T: Pod>(data: &mut Sink<'_>, values: &[T]) -> Result<Self> {
+        let end = data.bytes().len();
+        let offset = end.next_multiple_of(4);
+        data.grow::<u8>(offset - end)?;
+        data.extend(values)?;
+        Ok(Self { offset, length: size_of_val(values) })
+    }
+
+    /// The values in an asset's data.
+    pub fn read<T: Pod>(self, data: &[u8]) -> Result<&[T]> {
+        let bytes = data.get(self.offset..).and_then(|rest| rest.get(..self.length));
+        items(bytes.ok_or_else(|| Error::invalid("the asset's description points outside its data"))?)
+    }
+}
+
+/// An asset of the kind `image`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// sRGB with straight alpha, 4 bytes each, top row first.
+    pub pixels: Span,
+}
+
+impl Image {
+    /// The asset's `kind`.
+    pub const KIND: &str = "image";
+}
+
+/// An asset of the kind `model`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Model {
+    /// What is drawn, and where.
+    pub parts: Vec<Part>,
+    /// The geometry that parts refer to.
+    pub meshes: Vec<Mesh>,
+    /// The materials that meshes refer to.
+    pub materials: Vec<Material>,
+    /// The images that materials refer to.
+    pub images: Vec<Image>,
+}
+
+impl Model {
+    /// The asset's `kind`.
+    pub const KIND: &str = "model";
+}
+
+/// One use of a mesh in a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// An index into the model's meshes.
+    pub mesh: usize,
+    /// From the mesh to the model, column by column.
+    pub matrix: [f32; 16],
+}
+
+/// Counter-clockwise triangles with one material.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mesh {
+    /// [`Vertex`] values.
+    pub vertices: Span,
+    /// `u32` values, three for each triangle.
+    pub indices: Span,
+    /// An index into the model's materials; none for the default material.
+    pub material: Option<usize>,
+}
+
+/// How a material's alpha is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Alpha {
+    /// It is ignored.
+    #[default]
+    Opaque,
+    /// Below the cutoff, nothing is drawn.
+    Mask,
+    /// What is behind shows through.
+    Blend,
+}
+
+/// A metallic-roughness surface.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Material {
+    /// Linear red, green, blue and alpha.
+    pub color: [f32; 4],
+    /// An index into the model's images, multiplied by `color`.
+    pub texture: Option<usize>,
+    /// 0 is a mirror, 1 is matt.
+    pub roughness: f32,
+    /// 0 to 1.
+    pub metallic: f32,
+    /// Linear light that it gives off.
+    pub emission: [f32; 3],
+    /// How alpha is used.
+    pub alpha: Alpha,
+    /// For [`Alpha::Mask`].
+    pub cutoff: f32,
+    /// Whether back faces are drawn.
+    pub two_sided: bool,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            color: [1.0; 4],
+            texture: None,
+            roughness: 0.8,
+            metallic: 0.0,
+            emission: [0.0; 3],
+            alpha: Alpha::Opaque,
+            cutoff: 0.5,
+            two_sided: false,
+        }
+    }
+}
+
+/// A vertex, in a model's data and for `renderer.create-mesh`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Vertex {
+    /// In metres.
+    pub position: [f32; 3],
+    /// Of unit length.
+    pub normal: [f32; 3],
+    /// (0, 0) is a texture's top left.
+    pub uv: [f32; 2],
+    /// Linear, multiplied into the material's colour.
+    pub color: [f32; 4],
+}
