@@ -1,0 +1,45 @@
+//! Sets of entities in the document's tree.
+
+use std::collections::HashSet;
+
+use mortise_sdk::api::document::{Document, EntityInfo};
+use mortise_sdk::{Result, SCENE_ROOT};
+
+/// Those of `ids` that are not below another of them, without the root. Moving, copying or deleting
+/// these reaches each of `ids` exactly once.
+pub fn topmost(document: Document, ids: &[String]) -> Result<Vec<EntityInfo>> {
+    let chosen: HashSet<&str> = ids.iter().map(String::as_str).filter(|id| *id != SCENE_ROOT).collect();
+    let mut found = Vec::new();
+    for id in ids.iter().filter(|id| *id != SCENE_ROOT) {
+        let Some(entity) = document.entity(id)? else { continue };
+        let mut above = entity.parent.clone();
+        while let Some(ancestor) = above.as_deref().filter(|ancestor| !chosen.contains(ancestor)) {
+            above = document.entity(ancestor)?.and_then(|ancestor| ancestor.parent);
+        }
+        if above.is_none() {
+            found.push(entity);
+        }
+    }
+    Ok(found)
+}
+
+/// `ids` and everything below them, once each and without the root.
+pub fn with_descendants(document: Document, ids: &[String]) -> Result<Vec<String>> {
+    let mut found: Vec<String> = topmost(document, ids)?.into_iter().map(|entity| entity.id).collect();
+    let mut next = 0;
+    while let Some(id) = found.get(next) {
+        let children = document.children(id)?;
+        found.extend(children.into_iter().map(|child| child.id));
+        next += 1;
+    }
+    Ok(found)
+}
+
+/// Names entities in an undo step's label: the name of one, or how many there are.
+pub fn count_of(entities: &[EntityInfo]) -> String {
+    match entities {
+        [only] if !only.name.is_empty() => only.name.clone(),
+        [_] => "entity".to_owned(),
+        _ => format!("{} entities", entities.len()),
+    }
+}

@@ -1,0 +1,57 @@
+//! The commands of the View menu.
+
+use mortise_sdk::api::command;
+use mortise_sdk::api::renderer::Camera;
+use mortise_sdk::api::viewport::Provider as _;
+use mortise_sdk::serde_json::{Map, Value, json};
+use mortise_sdk::{Error, Result};
+
+use crate::camera::Lens;
+use crate::scene::{self, Pivot};
+use crate::{Imports, Viewport, gizmo};
+
+const NO_CAMERA: &str = "the scene has no camera";
+
+impl Viewport {
+    fn glide_to(&mut self, camera: Camera) -> Result<()> {
+        let goal = self.orbit_of(camera)?;
+        self.navigator.glide(|orbit| *orbit = goal);
+        self.imports.host.wake()
+    }
+
+    /// Where the selection and the gizmo's handles will be once the camera is at rest.
+    fn locate(&self) -> Result<Value> {
+        let lens = Lens { camera: self.navigator.goal().camera(), size: self.size };
+        let selected = self.imports.selection.selected()?;
+        let center = scene::bounds(&self.imports, &selected)?.and_then(|bounds| lens.project(bounds.center()));
+        let parts = match self.scene.pivot(&self.imports, &selected)? {
+            Pivot::At(pivot) => gizmo::layout(&lens, pivot.as_vec3()),
+            Pivot::Absent | Pivot::Displaced => Vec::new(),
+        };
+        let handles: Map<_, _> =
+            parts.iter().map(|part| (part.handle.name().to_owned(), json!(part.grip().round()))).collect();
+        Ok(json!({ "center": center.map(|at| at.round()), "handles": handles, "moving": self.navigator.is_moving() }))
+    }
+}
+
+impl command::Provider for Viewport {
+    fn run(&mut self, name: &str, _arguments: &str) -> Result<String> {
+        let Imports { cameras, selection, .. } = self.imports;
+        match name {
+            "view.frame-selection" => self.frame(selection.selected()?)?,
+            "view.overview" => self.glide_to(cameras.overview()?)?,
+            "view.scene-camera" => self.glide_to(cameras.active()?.ok_or_else(|| Error::unavailable(NO_CAMERA))?)?,
+            "view.locate" => return Ok(self.locate()?.to_string()),
+            _ => return Err(Error::not_found(format!("there is no command `{name}`"))),
+        }
+        Ok(Value::Null.to_string())
+    }
+
+    fn unavailable(&mut self, name: &str) -> Result<Option<String>> {
+        let reason = match name {
+            "view.scene-camera" => self.imports.cameras.active()?.is_none().then_some(NO_CAMERA),
+            _ => self.imports.selection.selected()?.is_empty().then_some("nothing is selected"),
+        };
+        Ok(reason.map(str::to_owned))
+    }
+}
