@@ -1,0 +1,110 @@
+//! Imports a file through the importer for its extension, and caches the result by content.
+//!
+//! It knows no kind of asset. The cache is checked against the bytes of the file and its side files,
+//! never their dates, so it cannot be stale.
+
+mod cache;
+
+use std::collections::BTreeSet;
+
+use mortise_sdk::api::{assets, importer::Asset};
+use mortise_sdk::contributions::{self, Contributed, Importer};
+use mortise_sdk::{Context, Error, Result, Sink, log};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use crate::cache::{Cache, Hash, Imported, Key};
+
+mortise_sdk::module!(Library);
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Settings {
+    cache_megabytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { cache_megabytes: 256 }
+    }
+}
+
+struct Library {
+    imports: Imports,
+    importers: Vec<Contributed<Importer>>,
+    /// The module list's revision when `importers` was read.
+    revision: Option<u32>,
+    cache: Cache,
+}
+
+impl Library {
+    fn new(imports: Imports) -> Result<Self> {
+        let settings: Settings = mortise_sdk::settings(imports.host)?;
+        let cache = Cache::new(settings.cache_megabytes.saturating_mul(1 << 20));
+        Ok(Self { imports, importers: Vec::new(), revision: None, cache })
+    }
+
+    /// Takes up changed modules, whose importers may give other results.
+    fn refresh_importers(&mut self) -> Result<()> {
+        let revision = Some(self.imports.modules.revision()?);
+        if revision != self.revision {
+            (self.importers, self.revision) = (contributions::read(self.imports.modules)?, revision);
+            self.cache.clear();
+        }
+        Ok(())
+    }
+
+    /// The longest extension that the path ends with, and the first module that reads it.
+    fn choose_importer(&self, path: &str) -> Result<(String, String)> {
+        let name = path.to_lowercase();
+        let offers = self.importers.iter().flat_map(|importer| {
+            importer.value.extensions.iter().map(|extension| (extension.to_lowercase(), importer.module.clone()))
+        });
+        let fitting = offers.clone().filter(|(extension, _)| name.ends_with(&format!(".{extension}")));
+        fitting.rev().max_by_key(|(extension, _)| extension.len()).ok_or_else(|| {
+            let known: BTreeSet<_> = offers.map(|(extension, _)| format!(".{extension}")).collect();
+            let error = Error::unsupported(format!("no module imports files like `{path}`"));
+            match Vec::from_iter(known).join(", ") {
+                list if list.is_empty() => error.with_hint("add an importer to mortise.toml"),
+                list => error.with_hint(format!("convert it to one of {list}, or add an importer to mortise.toml")),
+            }
+        })
+    }
+}
+
+impl assets::Provider for Library {
+    fn load(&mut self, path: &str, data: &mut Sink<'_>) -> Result<Asset> {
+        self.refresh_importers()?;
+        let (extension, module) = self.choose_importer(path)?;
+        let files = self.imports.files;
+        let mut bytes = Vec::<u8>::new();
+        files.read(path, &mut bytes)?;
+        let hash_dependencies = |asset: &Asset| {
+            let mut bytes = Vec::<u8>::new();
+            let hash_file = |path: &String| files.read(path, &mut bytes).ok().map(|()| hash(&bytes));
+            asset.dependencies.iter().map(hash_file).collect::<Vec<_>>()
+        };
+
+        let anywhere = Key { extension, content: hash(&bytes), path: None };
+        let here = Key { path: Some(path.to_owned()), ..anywhere.clone() };
+        for key in [&anywhere, &here] {
+            if let Some(cached) = self.cache.get(key)
+                && hash_dependencies(&cached.asset) == cached.dependencies
+            {
+                data.extend(&cached.data)?;
+                return Ok(cached.asset.clone());
+            }
+        }
+
+        log::debug!("importing `{path}`");
+        let asset = self.imports.importer.of(&module)?.import(path, &bytes, data).within(path)?;
+        let key = if asset.dependencies.is_empty() { anywhere } else { here };
+        let dependencies = hash_dependencies(&asset);
+        self.cache.insert(key, Imported { asset: asset.clone(), data: data.bytes().to_vec(), dependencies });
+        Ok(asset)
+    }
+}
+
+fn hash(bytes: &[u8]) -> Hash {
+    Sha256::digest(bytes).into()
+}

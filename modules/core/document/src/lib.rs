@@ -1,0 +1,237 @@
+//! The scene being edited: a tree of entities and their records, changed only in undoable steps.
+//!
+//! It knows no component. Records are JSON, checked against whichever schemas modules contribute and
+//! otherwise kept untouched. It reads and writes bytes, never files.
+
+mod history;
+mod operation;
+mod problems;
+mod schemas;
+mod transaction;
+mod tree;
+
+use mortise_scene_file::{Scene, Tiles};
+use mortise_sdk::api::document::{self, Change, ChangeBatch, EntityInfo, Entry};
+use mortise_sdk::{Context, Error, EventLog, Result, SCENE_ROOT, Sink};
+use serde_json::Value;
+
+use crate::history::History;
+use crate::schemas::{Schemas, place_of};
+use crate::transaction::{Edit, Staged};
+use crate::tree::{Node, Place, Tree};
+
+mortise_sdk::module!(Store);
+
+/// A follower that falls further behind than this many changes starts again.
+const LOG_CAPACITY: usize = 1 << 16;
+/// How deeply a record may nest. It is well within what a file may, so any scene can be loaded again.
+const RECORD_DEPTH_LIMIT: usize = 64;
+
+struct Store {
+    imports: Imports,
+    schemas: Schemas,
+    tree: Tree,
+    tiles: Tiles,
+    history: History,
+    staged: Option<Staged>,
+    log: EventLog<Change>,
+}
+
+impl Store {
+    fn new(imports: Imports) -> Result<Self> {
+        let Scene { root, entities, versions, tiles } = Scene::default();
+        Ok(Self {
+            schemas: Schemas::read(imports.modules)?,
+            tree: Tree::new(root, entities, &versions),
+            tiles,
+            history: History::default(),
+            staged: None,
+            log: EventLog::new(imports.host.epoch()?, LOG_CAPACITY),
+            imports,
+        })
+    }
+
+    /// Takes up changed modules. Any record may then read differently.
+    fn refresh_schemas(&mut self) -> Result<()> {
+        if self.imports.modules.revision()? != self.schemas.revision {
+            self.schemas = Schemas::read(self.imports.modules)?;
+            self.log.reset();
+        }
+        Ok(())
+    }
+
+    fn stage(&mut self, id: &str, edit: Result<Edit>) -> Result<()> {
+        let outcome = edit.as_ref().map(drop).map_err(Error::clone);
+        self.staged.as_mut().ok_or_else(not_begun)?.edits.push(edit.map(|edit| (id.into(), edit)));
+        outcome
+    }
+
+    fn announce(&mut self, changes: Vec<Change>) -> Result<()> {
+        changes.into_iter().for_each(|change| self.log.push(change));
+        self.imports.host.wake()
+    }
+
+    /// Moves through the history, and tells followers if that did anything.
+    fn travel(&mut self, step: impl FnOnce(&mut History, &mut Tree, &mut Vec<Change>) -> bool) -> Result<bool> {
+        let mut changes = Vec::new();
+        let moved = step(&mut self.history, &mut self.tree, &mut changes);
+        if moved {
+            self.announce(changes)?;
+        }
+        Ok(moved)
+    }
+}
+
+fn not_begun() -> Error {
+    Error::invalid("no edit is being staged").with_hint("call `begin` first")
+}
+
+fn parse(component: &str, value: &str) -> Result<Value> {
+    mortise_json::parse_value(value, RECORD_DEPTH_LIMIT).within(format_args!("the value for `{component}`"))
+}
+
+fn describe(id: &str, node: &Node) -> EntityInfo {
+    EntityInfo { id: id.to_owned(), name: node.name.clone(), parent: node.parent().map(ToString::to_string) }
+}
+
+impl document::Provider for Store {
+    fn load(&mut self, scene: &[u8]) -> Result<()> {
+        let Scene { root, entities, versions, tiles } = Scene::parse(scene)?;
+        self.tree = Tree::new(root, entities, &versions);
+        (self.tiles, self.history, self.staged) = (tiles, History::default(), None);
+        self.log.reset();
+        self.imports.host.wake()
+    }
+
+    fn save(&mut self, scene: &mut Sink<'_>) -> Result<()> {
+        scene.extend(&self.tree.write(&self.tiles))
+    }
+
+    fn mark_saved(&mut self) -> Result<()> {
+        self.history.mark_saved();
+        self.imports.host.wake()
+    }
+
+    fn entities(&mut self) -> Result<Vec<EntityInfo>> {
+        Ok(self.tree.walk(SCENE_ROOT).map(|(id, node, _)| describe(id, node)).collect())
+    }
+
+    fn entity(&mut self, id: &str) -> Result<Option<EntityInfo>> {
+        Ok(self.tree.get(id).map(|node| describe(id, node)))
+    }
+
+    fn children(&mut self, id: &str) -> Result<Vec<EntityInfo>> {
+        self.tree.find(id)?.children().map(|child| Ok(describe(child, self.tree.find(child)?))).collect()
+    }
+
+    fn components(&mut self, id: &str) -> Result<Vec<String>> {
+        Ok(self.tree.find(id)?.records().keys().cloned().collect())
+    }
+
+    fn record(&mut self, id: &str, component: &str) -> Result<Option<String>> {
+        self.refresh_schemas()?;
+        let Some((node, record)) = self.tree.get(id).zip(self.tree.record(id, component)) else { return Ok(None) };
+        self.schemas.complete(component, record).map(Some).within(place_of(id, node, component))
+    }
+
+    fn stored_record(&mut self, id: &str, component: &str) -> Result<Option<String>> {
+        Ok(self.tree.record(id, component).map(|record| record.value.to_string()))
+    }
+
+    fn records(&mut self, component: &str) -> Result<Vec<Entry>> {
+        self.refresh_schemas()?;
+        let entry = |id: &str| {
+            let value = self.schemas.complete(component, self.tree.record(id, component)?).ok()?;
+            Some(Entry { id: id.to_owned(), value })
+        };
+        Ok(self.tree.holders(component).into_iter().filter_map(|id| entry(id)).collect())
+    }
+
+    fn count(&mut self, component: &str) -> Result<u32> {
+        Ok(u32::try_from(self.tree.count(component)).unwrap_or(u32::MAX))
+    }
+
+    fn problems(&mut self) -> Result<Vec<Error>> {
+        self.refresh_schemas()?;
+        Ok(problems::find(&self.tree, &self.schemas, &self.tiles))
+    }
+
+    fn changes(&mut self, since: u64) -> Result<ChangeBatch> {
+        self.refresh_schemas()?;
+        let batch = self.log.since(since);
+        let reset = batch.events.is_none();
+        Ok(ChangeBatch { cursor: batch.cursor, reset, changes: batch.events.into_iter().flatten().cloned().collect() })
+    }
+
+    fn begin(&mut self, label: &str, merge: Option<&str>) -> Result<()> {
+        self.staged = Some(Staged { label: label.to_owned(), merge: merge.map(str::to_owned), edits: Vec::new() });
+        Ok(())
+    }
+
+    /// Ids are 64 random bits, so that people on different branches need not agree on them.
+    fn create_entity(&mut self, name: &str, parent: &str) -> Result<String> {
+        let id = format!("{:016x}", getrandom::u64().map_err(Error::failed).within("making an entity's id")?);
+        self.stage(&id, Ok(Edit::Create { name: name.to_owned(), parent: parent.into() }))?;
+        Ok(id)
+    }
+
+    fn remove_entity(&mut self, id: &str) -> Result<()> {
+        self.stage(id, Ok(Edit::Remove))
+    }
+
+    fn rename_entity(&mut self, id: &str, name: &str) -> Result<()> {
+        self.stage(id, Ok(Edit::Rename(name.to_owned())))
+    }
+
+    fn move_entity(&mut self, id: &str, parent: &str, before: Option<&str>) -> Result<()> {
+        self.stage(id, Ok(Edit::Move(Place { parent: parent.into(), before: before.map(Into::into) })))
+    }
+
+    fn set_record(&mut self, id: &str, component: &str, value: &str) -> Result<()> {
+        self.stage(id, parse(component, value).map(|value| Edit::SetRecord { component: component.to_owned(), value }))
+    }
+
+    fn set_field(&mut self, id: &str, component: &str, field: &str, value: &str) -> Result<()> {
+        let edit = |value| Edit::SetField { component: component.to_owned(), field: field.to_owned(), value };
+        self.stage(id, parse(component, value).map(edit))
+    }
+
+    fn remove_record(&mut self, id: &str, component: &str) -> Result<()> {
+        self.stage(id, Ok(Edit::RemoveRecord(component.to_owned())))
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let Staged { label, merge, edits } = self.staged.take().ok_or_else(not_begun)?;
+        self.refresh_schemas()?;
+        let (inverse, changes) = transaction::apply(edits, &mut self.tree, &self.schemas)?;
+        if inverse.is_empty() {
+            return Ok(());
+        }
+        self.history.push(label, merge, inverse);
+        self.announce(changes)
+    }
+
+    fn undo(&mut self) -> Result<bool> {
+        self.travel(History::undo)
+    }
+
+    fn redo(&mut self) -> Result<bool> {
+        self.travel(History::redo)
+    }
+
+    fn retract(&mut self, merge: &str) -> Result<bool> {
+        self.travel(|history, tree, changes| history.retract(merge, tree, changes))
+    }
+
+    fn status(&mut self) -> Result<document::History> {
+        Ok(self.history.status())
+    }
+
+    fn put_tile(&mut self, bytes: &[u8]) -> Result<String> {
+        Ok(self.tiles.put(bytes))
+    }
+
+    fn tile(&mut self, key: &str, bytes: &mut Sink<'_>) -> Result<()> {
+        bytes.extend(self.tiles.get(key)?)
+    }
+}

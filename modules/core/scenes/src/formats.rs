@@ -1,0 +1,60 @@
+//! Choosing a format by how a file's name ends, in any letter case.
+
+use mortise_sdk::Result;
+use mortise_sdk::api::scene_format::SceneFormat;
+use mortise_sdk::contributions::{self, Format, Importer};
+
+use crate::Imports;
+
+/// What translates a scene file.
+pub enum Codec {
+    /// Nothing has to.
+    Native,
+    Module(SceneFormat),
+}
+
+/// The endings that the present modules read, in lower case with their first dot.
+pub struct Formats<'a> {
+    imports: &'a Imports,
+    /// Each with its module, or none for the native format.
+    scenes: Vec<(String, Option<String>)>,
+    assets: Vec<String>,
+}
+
+impl<'a> Formats<'a> {
+    pub fn read(imports: &'a Imports) -> Result<Self> {
+        let ending = |extension: &str| format!(".{}", extension.to_lowercase());
+        let mut scenes = vec![(ending(mortise_scene_file::EXTENSION), None)];
+        for format in contributions::read::<Format>(imports.modules)? {
+            scenes.extend(format.value.extensions.iter().map(|each| (ending(each), Some(format.module.clone()))));
+        }
+        let importers = contributions::read::<Importer>(imports.modules)?;
+        let assets =
+            importers.iter().flat_map(|importer| &importer.value.extensions).map(|each| ending(each)).collect();
+        Ok(Self { imports, scenes, assets })
+    }
+
+    /// The first of the scene formats with the longest ending that fits.
+    pub fn choose(&self, path: &str) -> Result<Option<Codec>> {
+        let name = path.to_lowercase();
+        let fitting = self.scenes.iter().rev().filter(|(ending, _)| name.ends_with(ending));
+        Ok(match fitting.max_by_key(|(ending, _)| ending.len()) {
+            Some((_, Some(module))) => Some(Codec::Module(self.imports.scene_format.of(module)?)),
+            Some((_, None)) => Some(Codec::Native),
+            None => None,
+        })
+    }
+
+    pub fn is_asset(&self, path: &str) -> bool {
+        let name = path.to_lowercase();
+        self.assets.iter().any(|ending| name.ends_with(ending))
+    }
+
+    pub fn scene_endings(&self) -> String {
+        self.scenes.iter().map(|(ending, _)| ending.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn readable_endings(&self) -> String {
+        self.assets.iter().fold(self.scene_endings(), |list, ending| format!("{list}, {ending}"))
+    }
+}
