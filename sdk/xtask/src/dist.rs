@@ -1,0 +1,102 @@
+//! The install that users get: the programs, the bundled modules and the licences.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use mortise_manifest::NATIVE_TARGET;
+use mortise_registry::archive::{self, Entry};
+use mortise_registry::mortise_version;
+use mortise_runtime::{Context, Result};
+
+use crate::workspace::{PROGRAMS, Workspace};
+use crate::{notices, pack, process};
+
+const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
+
+/// Makes the install and its zip from what is built. They go in the checkout's own `target`, where
+/// scripts expect them, wherever cargo builds.
+pub fn assemble(workspace: &Workspace) -> Result<()> {
+    // MSVC keeps symbols in a file of their own, so there is nothing to strip.
+    let strip = !cfg!(windows) && process::is_installed("strip");
+    if !strip && !cfg!(windows) {
+        eprintln!("note: `strip` is not installed, so the programs keep their symbols");
+    }
+    assemble_with(workspace, &notices::gather(&Workspace::with_dependencies()?), strip)
+}
+
+fn assemble_with(workspace: &Workspace, notices: &str, strip: bool) -> Result<()> {
+    let target = workspace.root.join("target");
+    let install = target.join("dist");
+    if install.exists() {
+        fs::remove_dir_all(&install).within(install.display())?;
+    }
+    let bin = install.join("bin");
+    fs::create_dir_all(&bin).within(bin.display())?;
+    for name in PROGRAMS {
+        copy(&workspace.program(name), &bin.join(format!("{name}{EXE_SUFFIX}")), strip)?;
+    }
+    // Libraries are stripped before they are packed, since packing fixes their hashes.
+    let scratch = tempfile::tempdir_in(&target).within(target.display())?;
+    let stripped = scratch.path().join("library");
+    pack::bundle(workspace, &install.join("lib").join("mortise"), |library| {
+        copy(library, &stripped, strip).and_then(|()| pack::read(&stripped))
+    })?;
+    for name in DOCUMENTS {
+        copy(&workspace.root.join(name), &install.join(name), false)?;
+    }
+    fs::write(install.join("LICENSE-THIRD-PARTY"), notices).within(install.display())?;
+
+    let top = format!("mortise-{}-{NATIVE_TARGET}", mortise_version());
+    let zip = target.join(format!("{top}.zip"));
+    let entries = Entry::all_below(&install)?.into_iter().map(|Entry { name, path, .. }| Entry {
+        executable: name.starts_with("bin/"),
+        name: format!("{top}/{name}"),
+        path,
+    });
+    archive::write(entries, &zip)?;
+    eprintln!("Installed in {}\nArchived as {}", install.display(), zip.display());
+    Ok(())
+}
+
+fn copy(from: &Path, to: &Path, strip: bool) -> Result<()> {
+    fs::copy(from, to).within(format_args!("cannot copy {} to {}", from.display(), to.display()))?;
+    if strip {
+        let keep_exports = if cfg!(target_os = "macos") { "-x" } else { "--strip-unneeded" };
+        process::step(Command::new("strip").arg(keep_exports).arg(to))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use mortise_registry::Bundle;
+
+    use super::*;
+
+    #[test]
+    fn the_install_is_whole_and_holds_nothing_from_before() {
+        let root = tempfile::tempdir().unwrap();
+        let workspace = pack::tests::built_checkout(root.path()).unwrap();
+        let install = root.path().join("target/dist");
+        fs::create_dir_all(&install).unwrap();
+        let inputs = PROGRAMS
+            .map(|name| workspace.program(name))
+            .into_iter()
+            .chain(DOCUMENTS.map(|name| root.path().join(name)));
+        inputs.chain([install.join("stale")]).for_each(|path| fs::write(path, "bytes").unwrap());
+
+        assemble_with(&workspace, "notices", false).unwrap();
+
+        let names = Entry::all_below(&install).unwrap().into_iter().map(|entry| entry.name.replace(".exe", ""));
+        let mut names: Vec<_> = names.filter(|name| !name.starts_with("lib/")).collect();
+        names.sort();
+        assert_eq!(
+            names,
+            ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY", "README.md", "bin/mortise", "bin/mortise-player"]
+        );
+        Bundle::open(&install.join("lib/mortise")).unwrap().packages().unwrap()[0].verify().unwrap();
+        assert!(root.path().join(format!("target/mortise-{}-{NATIVE_TARGET}.zip", mortise_version())).is_file());
+    }
+}

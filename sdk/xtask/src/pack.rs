@@ -1,0 +1,130 @@
+//! Turning what cargo built into packages. Nothing here builds.
+
+use std::env::consts::DLL_EXTENSION;
+use std::fs;
+use std::path::Path;
+
+use mortise_manifest::{BundleIndex, Manifest, NATIVE_TARGET};
+use mortise_registry::{Bundle, Code, Package, wrap_component};
+use mortise_runtime::{Context, Error, Result};
+
+use crate::guests;
+use crate::workspace::{Crate, Workspace};
+
+/// Whether the WebAssembly builds are up to date. Older ones are never packed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Guests {
+    Built,
+    Skipped,
+}
+
+/// Packs the bundled modules into `out`. `load` gives the bytes to ship for a built library.
+pub fn bundle(workspace: &Workspace, out: &Path, load: impl Fn(&Path) -> Result<Vec<u8>>) -> Result<()> {
+    let mut packages = Vec::new();
+    for module in workspace.bundled_modules() {
+        let manifest = Package::open(&module.folder)?.manifest;
+        let library = module.code.and_then(Crate::library).map(|stem| workspace.native_library(&stem));
+        if library.is_none() && manifest.has_code() {
+            return Err(Error::invalid(format!("`{}` has exports, but no library", manifest.name)).with_hint(format!(
+                "make {} a member of the workspace, with `crate-type = [\"cdylib\"]`",
+                module.folder.display()
+            )));
+        }
+        let code = library.map(|library| load(&library)).transpose()?.map(native);
+        let folder = BundleIndex::package_folder(out, &manifest.name);
+        packages.push(Package::build(&module.folder, code.as_slice(), &folder)?);
+    }
+    Bundle::write(out, &packages).map(drop)
+}
+
+/// Packs each example and fixture inside its own folder, with its native library if that is built.
+pub fn samples(workspace: &Workspace, guests: Guests) -> Result<()> {
+    for module in workspace.sample_modules() {
+        let mut code = Vec::new();
+        if let Some(stem) = module.code.and_then(Crate::library) {
+            let library = workspace.native_library(&stem);
+            if library.is_file() {
+                code.push(native(read(&library)?));
+            }
+            if guests == Guests::Built && module.code.is_some_and(Crate::builds_as_component) {
+                let core_module = guests::core_module(workspace, &stem);
+                code.push(wrap_component(&read(&core_module)?).within(core_module.display())?);
+            }
+        }
+        Package::build(&module.folder, &code, &module.folder.join(Manifest::BUILT_FOLDER))?;
+    }
+    Ok(())
+}
+
+/// Reads a built file as it is.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).within(path.display())
+}
+
+fn native(bytes: Vec<u8>) -> Code {
+    Code { target: NATIVE_TARGET.to_owned(), extension: DLL_EXTENSION.to_owned(), bytes }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use mortise_manifest::COMPONENT_TARGET;
+    use serde_json::json;
+
+    use super::*;
+
+    /// A checkout in which cargo seems to have built a bundled module and two samples.
+    pub fn built_checkout(root: &Path) -> Result<Workspace> {
+        let write = |path: &Path, bytes: &[u8]| {
+            fs::create_dir_all(path.parent().unwrap_or(root)).and_then(|()| fs::write(path, bytes))
+        };
+        let mut crates = Vec::new();
+        for (folder, name, metadata) in [
+            ("modules/core/clock", "mortise/clock", json!(null)),
+            ("examples/modules/both", "example/both", json!(null)),
+            ("sdk/fixtures/native", "fixture/native", json!({ "mortise": { "component": false } })),
+        ] {
+            let folder = root.join(folder);
+            write(&folder.join(Manifest::FILE), format!("name = \"{name}\"\nversion = \"0.1.0\"\n").as_bytes())?;
+            let name = name.replace('/', "-");
+            crates.push(json!({
+                "id": name, "name": name, "version": "0.1.0", "manifest_path": folder.join("Cargo.toml"),
+                "targets": [{ "name": name, "kind": ["cdylib"] }], "metadata": metadata,
+            }));
+        }
+        write(&root.join("modules/core/shared-library/Cargo.toml"), b"")?;
+        let metadata =
+            json!({ "workspace_root": root, "target_directory": root.join("elsewhere"), "packages": crates });
+        let workspace: Workspace = serde_json::from_value(metadata)?;
+        for stem in ["mortise_clock", "example_both", "fixture_native"] {
+            write(&workspace.native_library(stem), stem.as_bytes())?;
+        }
+        write(&guests::core_module(&workspace, "example_both"), b"\0asm\x01\0\0\0")?;
+        Ok(workspace)
+    }
+
+    #[test]
+    fn the_bundle_holds_each_module_with_its_library() {
+        let root = tempfile::tempdir().unwrap();
+        let workspace = built_checkout(root.path()).unwrap();
+        bundle(&workspace, &workspace.bundle_folder(), read).unwrap();
+
+        let packages = Bundle::open(&root.path().join("elsewhere/lib/mortise")).unwrap().packages().unwrap();
+        let [clock] = &packages[..] else { panic!("{packages:?}") };
+        assert_eq!(&*clock.manifest.name, "mortise/clock");
+        assert_eq!(read(&clock.folder.join(&clock.manifest.artifacts[NATIVE_TARGET].file)).unwrap(), b"mortise_clock");
+    }
+
+    #[test]
+    fn samples_get_a_component_only_when_it_is_wanted_and_fresh() {
+        let root = tempfile::tempdir().unwrap();
+        let workspace = built_checkout(root.path()).unwrap();
+        let targets = |folder: &str| {
+            let artifacts = Package::open_path(&root.path().join(folder)).unwrap().manifest.artifacts;
+            (artifacts.contains_key(NATIVE_TARGET), artifacts.contains_key(COMPONENT_TARGET))
+        };
+        samples(&workspace, Guests::Built).unwrap();
+        assert_eq!((targets("examples/modules/both"), targets("sdk/fixtures/native")), ((true, true), (true, false)));
+        samples(&workspace, Guests::Skipped).unwrap();
+        assert_eq!(targets("examples/modules/both"), (true, false));
+    }
+}

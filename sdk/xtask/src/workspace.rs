@@ -1,0 +1,199 @@
+//! The checkout, as cargo describes it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use mortise_manifest::{Manifest, NATIVE_TARGET};
+use mortise_runtime::{Context, Result};
+use serde::Deserialize;
+
+use crate::process;
+
+/// The programs that are shipped.
+pub const PROGRAMS: [&str; 2] = ["mortise", "mortise-player"];
+
+/// The parts of `cargo metadata` that the tasks use.
+#[derive(Deserialize)]
+pub struct Workspace {
+    #[serde(rename = "workspace_root")]
+    pub root: PathBuf,
+    #[serde(rename = "target_directory")]
+    pub target: PathBuf,
+    #[serde(rename = "packages")]
+    pub crates: Vec<Crate>,
+    resolve: Option<Graph>,
+}
+
+#[derive(Deserialize)]
+pub struct Crate {
+    pub id: String,
+    pub name: String,
+    pub version: String,
+    pub license: Option<String>,
+    /// None for the workspace's own crates.
+    pub source: Option<String>,
+    manifest_path: PathBuf,
+    targets: Vec<Target>,
+    metadata: Option<serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Graph {
+    nodes: Vec<Node>,
+}
+
+#[derive(Deserialize)]
+struct Node {
+    id: String,
+    deps: Vec<Edge>,
+}
+
+#[derive(Deserialize)]
+struct Edge {
+    pkg: String,
+    dep_kinds: Vec<EdgeKind>,
+}
+
+#[derive(Deserialize)]
+struct EdgeKind {
+    /// `dev`, `build`, or none for an ordinary dependency.
+    kind: Option<String>,
+}
+
+/// A folder with a `module.toml`.
+pub struct Module<'a> {
+    pub folder: PathBuf,
+    /// None for a module that is data alone.
+    pub code: Option<&'a Crate>,
+}
+
+impl Crate {
+    pub fn folder(&self) -> &Path {
+        self.manifest_path.parent().unwrap_or(&self.manifest_path)
+    }
+
+    /// The stem of its library's file name, if it builds one that can be loaded.
+    pub fn library(&self) -> Option<String> {
+        self.target_of_kind("cdylib").map(|target| target.name.replace('-', "_"))
+    }
+
+    /// It has a library, and has not opted out with `[package.metadata.mortise] component = false`.
+    pub fn builds_as_component(&self) -> bool {
+        let choice = self.metadata.as_ref().and_then(|metadata| metadata.pointer("/mortise/component")?.as_bool());
+        self.library().is_some() && choice != Some(false)
+    }
+
+    fn target_of_kind(&self, kind: &str) -> Option<&Target> {
+        self.targets.iter().find(|target| target.kind.iter().any(|its| its == kind))
+    }
+}
+
+impl Workspace {
+    /// The workspace around the working directory, with its own crates only.
+    pub fn find() -> Result<Self> {
+        Self::ask_cargo(&["--no-deps"])
+    }
+
+    /// The same, with every crate that it depends on when built for this system.
+    pub fn with_dependencies() -> Result<Self> {
+        Self::ask_cargo(&["--filter-platform", NATIVE_TARGET])
+    }
+
+    fn ask_cargo(flags: &[&str]) -> Result<Self> {
+        let json = process::output(cargo().args(["metadata", "--format-version", "1"]).args(flags))?;
+        serde_json::from_slice(&json).within("the output of `cargo metadata`")
+    }
+
+    /// Cargo, in the workspace's root.
+    pub fn cargo(&self) -> Command {
+        let mut cargo = cargo();
+        cargo.current_dir(&self.root);
+        cargo
+    }
+
+    /// Builds every library, the shipped programs and any others. Selecting targets, rather than
+    /// packages, keeps the feature set that of the whole workspace.
+    pub fn build(&self, other_programs: &[&str]) -> Result<()> {
+        let programs = PROGRAMS.iter().chain(other_programs).flat_map(|name| ["--bin", name]);
+        process::step(self.cargo().args(["build", "--workspace", "--lib"]).args(programs))
+    }
+
+    pub fn program(&self, name: &str) -> PathBuf {
+        self.target.join("debug").join(format!("{name}{EXE_SUFFIX}"))
+    }
+
+    pub fn native_library(&self, stem: &str) -> PathBuf {
+        self.target.join("debug").join(format!("{DLL_PREFIX}{stem}{DLL_SUFFIX}"))
+    }
+
+    /// Where the built programs look for their bundled modules.
+    pub fn bundle_folder(&self) -> PathBuf {
+        self.target.join("lib").join("mortise")
+    }
+
+    /// The modules of the bundle: `modules/*/*`.
+    pub fn bundled_modules(&self) -> Vec<Module<'_>> {
+        self.modules_in(subfolders(&self.root.join("modules")))
+    }
+
+    /// The example modules and test fixtures, which are used as path packages.
+    pub fn sample_modules(&self) -> Vec<Module<'_>> {
+        self.modules_in(vec![self.root.join("examples").join("modules"), self.root.join("sdk").join("fixtures")])
+    }
+
+    fn modules_in(&self, areas: Vec<PathBuf>) -> Vec<Module<'_>> {
+        let folders =
+            areas.iter().flat_map(|area| subfolders(area)).filter(|folder| folder.join(Manifest::FILE).is_file());
+        folders
+            .map(|folder| Module { code: self.crates.iter().find(|found| found.folder() == folder), folder })
+            .collect()
+    }
+
+    /// The crates that `dependent` names as ordinary dependencies. Needs [`Self::with_dependencies`].
+    pub fn dependencies_of(&self, dependent: &Crate) -> Vec<&Crate> {
+        let node = self.resolve.iter().flat_map(|graph| &graph.nodes).find(|node| node.id == dependent.id);
+        let edges = node.into_iter().flat_map(|node| &node.deps);
+        let ordinary = edges.filter(|edge| edge.dep_kinds.iter().any(|edge| edge.kind.is_none()));
+        let ids: BTreeSet<_> = ordinary.map(|edge| &edge.pkg).collect();
+        self.crates.iter().filter(|found| ids.contains(&found.id)).collect()
+    }
+
+    /// Every crate whose code ends up in one of `roots`, themselves included.
+    pub fn linked_into<'a>(&'a self, roots: impl IntoIterator<Item = &'a Crate>) -> Vec<&'a Crate> {
+        let (mut linked, mut pending) = (BTreeMap::new(), roots.into_iter().collect::<Vec<_>>());
+        while let Some(next) = pending.pop() {
+            if next.target_of_kind("proc-macro").is_none() && linked.insert(&next.id, next).is_none() {
+                pending.extend(self.dependencies_of(next));
+            }
+        }
+        linked.into_values().collect()
+    }
+}
+
+fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // `cargo run` sets these for xtask itself. Build scripts that watch one would run again, and
+    // again under a cargo started by hand.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
+fn subfolders(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut folders: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    folders
+}
