@@ -1,0 +1,70 @@
+//! Playing a game from a lock: the flags and the logic that `mortise-player` and `mortise run` share.
+//!
+//! Nothing here resolves versions or reads `mortise.toml`, and the game itself is whichever module
+//! provides `mortise:game`.
+
+mod override_lock;
+pub mod paths;
+pub mod report;
+
+use std::path::{Path, PathBuf};
+
+use mortise_kernel::{Kernel, Locations, Options};
+use mortise_manifest::{Facility, Lock, ModuleName};
+use mortise_sdk::api::game::Game;
+use mortise_sdk::api::log::Level;
+use mortise_sdk::{Context, Result};
+use serde_json::{Map, Value};
+
+use crate::report::Report;
+
+/// How to play.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct RunFlags {
+    /// Play with no window, as fast as the ticks can run
+    #[arg(long)]
+    pub headless: bool,
+    /// End after exactly this many ticks
+    #[arg(long, value_name = "N")]
+    pub ticks: Option<u64>,
+    /// Add a bundled or locked module and bind its slots, for this run only; may be repeated
+    #[arg(long = "use", value_name = "MODULE")]
+    pub uses: Vec<ModuleName>,
+    /// Save the last frame as a PNG file
+    #[arg(long, value_name = "FILE.png")]
+    pub screenshot: Option<PathBuf>,
+}
+
+impl RunFlags {
+    /// What the run offers its modules. It is never the editor.
+    fn facilities(&self) -> Vec<Facility> {
+        match (self.headless, &self.screenshot) {
+            (false, _) => vec![Facility::Display, Facility::Gpu],
+            (true, Some(_)) => vec![Facility::Gpu],
+            (true, None) => Vec::new(),
+        }
+    }
+}
+
+/// Plays `scene`, or else the project's start scene, to its end.
+///
+/// The report has what the game answered (`ticks`, `state_hash`, `tick_ms_p50`) and the run's `modules`.
+pub fn play(mut lock: Lock, locations: &Locations, scene: Option<&Path>, flags: &RunFlags) -> Result<Report> {
+    for name in &flags.uses {
+        override_lock::use_module(&mut lock, locations, name).within(format_args!("--use {name}"))?;
+    }
+    let kernel = Kernel::start(&lock, locations, &Options { facilities: flags.facilities(), echo: Some(Level::Info) })?;
+    let game = kernel.import::<Game>()?;
+    if let Some(scene) = scene {
+        game.set_scene(&paths::for_module(scene)?)?;
+    }
+    if let Some(ticks) = flags.ticks {
+        game.set_tick_limit(ticks)?;
+    }
+    if let Some(file) = &flags.screenshot {
+        game.set_screenshot(&paths::for_module(file)?)?;
+    }
+    let mut figures: Map<String, Value> = serde_json::from_str(&game.run()?).within("the game's answer")?;
+    figures.insert("modules".to_owned(), kernel.module_names().into());
+    Ok(Report::of_figures(figures))
+}
