@@ -1,0 +1,138 @@
+//! Builds the world from the document: an entity for each of the document's, its place through its
+//! parents, and the columns that are filled from records.
+//!
+//! Data flows one way. Nothing that happens in the world is written back to the document.
+
+mod placement;
+mod records;
+mod tree;
+
+use std::collections::HashSet;
+
+use mortise_sdk::api::clock::Time;
+use mortise_sdk::api::document::{Change, Document, EntityInfo};
+use mortise_sdk::api::hook;
+use mortise_sdk::columns::{Transform, rotation_from_euler};
+use mortise_sdk::glam::Vec3;
+use mortise_sdk::{ErrorKind, Result, SCENE_ROOT, log};
+use serde::Deserialize;
+
+use crate::records::RecordColumns;
+use crate::tree::Tree;
+
+mortise_sdk::module!(Entities);
+
+/// The hook that follows the document. The others only carry children along.
+const SYNC_HOOK: &str = "entities";
+
+struct Entities {
+    imports: Imports,
+    tree: Tree,
+    columns: RecordColumns,
+    cursor: u64,
+    session: Option<u32>,
+    /// Whether the last sync ran to its end. If not, the next starts from scratch.
+    whole: bool,
+}
+
+#[derive(Deserialize)]
+struct TransformRecord {
+    position: Vec3,
+    rotation: [f32; 3],
+    scale: Vec3,
+}
+
+impl Entities {
+    fn new(imports: Imports) -> Result<Self> {
+        let (tree, columns) = (Tree::new(imports.world), RecordColumns::new(&imports));
+        Ok(Self { imports, tree, columns, cursor: 0, session: None, whole: false })
+    }
+
+    fn sync(&mut self, time: Time) -> Result<()> {
+        let batch = self.imports.document.changes(self.cursor)?;
+        let emptied = self.session.replace(time.session) != Some(time.session);
+        if !std::mem::take(&mut self.whole) || emptied || batch.reset {
+            if !emptied {
+                self.tree.despawn_all()?;
+            }
+            self.build()?;
+        } else {
+            self.tree.follow_world()?;
+            self.apply(&batch.changes)?;
+        }
+        self.tree.settle()?;
+        self.columns.sync(&self.tree, &batch.changes)?;
+        (self.cursor, self.whole) = (batch.cursor, true);
+        Ok(())
+    }
+
+    fn build(&mut self) -> Result<()> {
+        let document = self.imports.document;
+        (self.tree, self.columns) = (Tree::new(self.imports.world), RecordColumns::new(&self.imports));
+        let mut entities = document.entities()?;
+        entities.retain(|entity| entity.id != SCENE_ROOT);
+        self.tree.place_in_tree(&entities)?;
+        for (id, record) in document.all::<TransformRecord>(Transform::NAME)? {
+            self.tree.author(&id, record.transform(&id));
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, changes: &[Change]) -> Result<()> {
+        let document = self.imports.document;
+        let (mut present, mut removed) = (Vec::<EntityInfo>::new(), Vec::new());
+        for id in changed(changes, None) {
+            match document.entity(id)? {
+                Some(entity) => present.push(entity),
+                None => removed.push(id),
+            }
+        }
+        self.tree.place_in_tree(&present)?;
+        self.tree.despawn(&removed)?;
+        for id in changed(changes, Some(Transform::NAME)) {
+            let record = usable_record::<TransformRecord>(document, id, Transform::NAME)?;
+            self.tree.author(id, record.map_or(Transform::IDENTITY, |record| record.transform(id)));
+        }
+        Ok(())
+    }
+}
+
+impl TransformRecord {
+    fn transform(&self, id: &str) -> Transform {
+        let fields = [("position", self.position), ("rotation", self.rotation.into()), ("scale", self.scale)];
+        if let Some((field, _)) = fields.iter().find(|(_, value)| !value.is_finite()) {
+            log::error!("the `transform` of `{id}` is not used: its `{field}` is too large; keep it within 1e38");
+            return Transform::IDENTITY;
+        }
+        Transform {
+            position: self.position,
+            rotation: rotation_from_euler(self.rotation).to_array(),
+            scale: self.scale,
+        }
+    }
+}
+
+/// The entities whose `component` changed, or with none, that changed themselves. Once each, in order.
+fn changed<'a>(changes: &'a [Change], component: Option<&str>) -> impl Iterator<Item = &'a str> {
+    let mut seen = HashSet::new();
+    let wanted = changes.iter().filter(move |change| change.component.as_deref() == component);
+    wanted.map(|change| change.id.as_str()).filter(move |id| *id != SCENE_ROOT && seen.insert(*id))
+}
+
+/// A record, unless it is absent or breaks its schema. The document lists those among its problems.
+fn usable_record<T: serde::de::DeserializeOwned>(document: Document, id: &str, component: &str) -> Result<Option<T>> {
+    match document.get(id, component) {
+        Err(error) if error.kind == ErrorKind::Invalid => Ok(None),
+        other => other,
+    }
+}
+
+impl hook::Provider for Entities {
+    fn run(&mut self, name: &str, time: Time) -> Result<()> {
+        if name == SYNC_HOOK {
+            return self.sync(time);
+        }
+        self.tree.follow_world()?;
+        self.tree.settle()
+    }
+}

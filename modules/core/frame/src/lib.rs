@@ -1,0 +1,125 @@
+//! The driver of a frame: it runs the hooks, systems and queued commands of all modules in order.
+//!
+//! It knows stages and names, and nothing of what any hook does. It has no loop: the editor or the
+//! game calls it once for each frame.
+
+mod order;
+mod plan;
+
+use std::time::Instant;
+
+use mortise_sdk::api::clock::{FramePlan, Time};
+use mortise_sdk::api::commands::Posted;
+use mortise_sdk::api::frame::{self, Report};
+use mortise_sdk::contributions::{Hook, Stage, System};
+use mortise_sdk::{Error, Result, log};
+
+use crate::plan::{Plan, require_well_formed};
+
+mortise_sdk::module!(Frame);
+
+struct Frame {
+    imports: Imports,
+    /// With the `modules.revision()` that it was read at.
+    plan: Option<(u32, Plan)>,
+    /// The session that the world was built for.
+    session: Option<u32>,
+    /// The time of a frame that has yet to be presented, and whether it was paused.
+    prepared: Option<(Time, bool)>,
+}
+
+impl Frame {
+    fn new(imports: Imports) -> Result<Self> {
+        Ok(Self { imports, plan: None, session: None, prepared: None })
+    }
+
+    fn follow_modules(&mut self) -> Result<()> {
+        let revision = self.imports.modules.revision()?;
+        if self.plan.as_ref().is_none_or(|(read_at, _)| *read_at != revision) {
+            self.plan = Some((revision, Plan::read(&self.imports, self.plan.as_ref().map(|(_, plan)| plan))?));
+        }
+        Ok(())
+    }
+
+    fn run_stages(&mut self, stages: &[Stage], time: Time, paused: bool, report: &mut Report) {
+        if let Some((_, plan)) = &mut self.plan {
+            stages.iter().for_each(|&stage| plan.run(stage, time, paused, &mut report.failures));
+        }
+    }
+
+    /// Runs all that is queued, and returns whether there was any.
+    fn run_commands(&self) -> Result<bool> {
+        let queued = self.imports.commands.take()?;
+        for posted in &queued {
+            let outcome = self.run_command(posted);
+            if let Err(error) = &outcome {
+                log::error!("`{}`: {error}", posted.name);
+            }
+            self.imports.commands.finish(posted.ticket, &outcome)?;
+        }
+        Ok(!queued.is_empty())
+    }
+
+    fn run_command(&self, posted: &Posted) -> Result<String> {
+        let provider = self.imports.command.of(&posted.module)?;
+        if posted.conditional
+            && let Some(reason) = provider.unavailable(&posted.name)?
+        {
+            return Err(Error::unavailable(reason));
+        }
+        provider.run(&posted.name, &posted.arguments)
+    }
+}
+
+impl frame::Provider for Frame {
+    fn check(&mut self) -> Result<()> {
+        require_well_formed::<Hook>(self.imports.modules)?;
+        require_well_formed::<System>(self.imports.modules)?;
+        self.follow_modules()
+    }
+
+    fn run(&mut self, seconds: f64, tick_limit: u32) -> Result<Report> {
+        let mut report = self.prepare(seconds, tick_limit)?;
+        report.failures.extend(self.present()?.failures);
+        Ok(report)
+    }
+
+    fn prepare(&mut self, seconds: f64, tick_limit: u32) -> Result<Report> {
+        self.follow_modules()?;
+        // The time is settled here, so a Play or Stop during the frame waits for the next, and no
+        // frame is split between two sessions.
+        let FramePlan { before, ticks, after } = self.imports.clock.advance(seconds, tick_limit)?;
+        let state = self.imports.clock.state()?;
+        if self.session.is_some_and(|session| session != before.session) {
+            self.imports.world.clear()?;
+        }
+        self.session = Some(before.session);
+
+        let mut report = Report { tick_seconds: Vec::new(), failures: Vec::new() };
+        self.run_stages(&[Stage::Input], before, state.paused, &mut report);
+        let ran_commands = self.run_commands()?;
+        self.run_stages(&[Stage::Commands, Stage::Sync], before, state.paused, &mut report);
+        for tick in (before.tick..).take(ticks as usize) {
+            let elapsed = tick as f64 * f64::from(state.step);
+            let time = Time { delta: state.step, tick, interpolation: 0.0, elapsed, ..before };
+            let started = Instant::now();
+            self.run_stages(&[Stage::PrePhysics, Stage::Physics, Stage::PostPhysics], time, false, &mut report);
+            report.tick_seconds.push(started.elapsed().as_secs_f32());
+        }
+        self.run_stages(&[Stage::Update, Stage::Extract], after, state.paused, &mut report);
+
+        self.prepared = Some((after, state.paused));
+        if ran_commands || (after.playing && !state.paused) {
+            self.imports.host.wake()?;
+        }
+        Ok(report)
+    }
+
+    fn present(&mut self) -> Result<Report> {
+        let unprepared = || Error::invalid("there is no frame to present").with_hint("call `prepare` first");
+        let (time, paused) = self.prepared.take().ok_or_else(unprepared)?;
+        let mut report = Report { tick_seconds: Vec::new(), failures: Vec::new() };
+        self.run_stages(&[Stage::Present], time, paused, &mut report);
+        Ok(report)
+    }
+}

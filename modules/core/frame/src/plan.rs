@@ -1,0 +1,124 @@
+//! The hooks and systems of the present modules, and running them one at a time.
+
+use mortise_sdk::api::clock::Time;
+use mortise_sdk::api::document::Document;
+use mortise_sdk::api::hook::Hook as HookProvider;
+use mortise_sdk::api::modules::Modules;
+use mortise_sdk::api::world::World;
+use mortise_sdk::contributions::{self, Contributed, Hook, Kind, Schedule, Stage, System};
+use mortise_sdk::{Context, Error, Result, log, serde_json};
+
+use crate::Imports;
+use crate::order::order;
+
+/// Every hook and system, in running order.
+pub struct Plan {
+    steps: Vec<Step>,
+    world: World,
+    document: Option<Document>,
+}
+
+struct Step {
+    module: String,
+    schedule: Schedule,
+    work: Work,
+    /// Whether its last run failed.
+    failing: bool,
+    /// The failure that was last logged.
+    logged: String,
+}
+
+enum Work {
+    Hook {
+        provider: Result<HookProvider>,
+        play_only: bool,
+        /// It sleeps until the document has one of these; empty once it is awake.
+        awaited: Vec<String>,
+    },
+    System,
+}
+
+impl Plan {
+    /// Reads the contributions. A hook that is awake in the plan before stays awake.
+    pub fn read(imports: &Imports, before: Option<&Self>) -> Result<Self> {
+        let step = |module, schedule, work| Step { module, schedule, work, failing: false, logged: String::new() };
+        let mut steps = Vec::new();
+        for Contributed { module, value } in contributions::read::<Hook>(imports.modules)? {
+            let awake = before.is_some_and(|plan| plan.is_awake(&value.schedule.name));
+            let awaited = if awake { Vec::new() } else { value.components };
+            let work = Work::Hook { provider: imports.hook.of(&module), play_only: value.play_only, awaited };
+            steps.push(step(module, value.schedule, work));
+        }
+        for Contributed { module, value } in contributions::read::<System>(imports.modules)? {
+            steps.push(step(module, value.schedule, Work::System));
+        }
+
+        let order = order(&steps.iter().map(|step| (step.module.as_str(), &step.schedule)).collect::<Vec<_>>())?;
+        let mut steps: Vec<_> = steps.into_iter().map(Some).collect();
+        let steps = order.into_iter().filter_map(|index| steps[index].take()).collect();
+        Ok(Self { steps, world: imports.world, document: imports.document.get() })
+    }
+
+    fn is_awake(&self, name: &str) -> bool {
+        let awake = |step: &Step| matches!(&step.work, Work::Hook { awaited, .. } if awaited.is_empty());
+        self.steps.iter().any(|step| step.schedule.name == name && awake(step))
+    }
+
+    /// Runs one stage. A failure does not stop it, and is added to `failures` unless it is there already.
+    pub fn run(&mut self, stage: Stage, time: Time, paused: bool, failures: &mut Vec<Error>) {
+        for step in self.steps.iter_mut().filter(|step| step.schedule.stage == stage) {
+            let outcome = match &mut step.work {
+                Work::System if !time.playing || paused => continue,
+                Work::System => self.world.run_system(&step.module, &step.schedule.name, time),
+                Work::Hook { play_only: true, .. } if !time.playing => continue,
+                Work::Hook { provider, awaited, .. } => match wake(awaited, self.document) {
+                    Ok(false) => continue,
+                    Ok(true) => provider.clone().and_then(|hook| hook.run(&step.schedule.name, time)),
+                    Err(error) => Err(error),
+                },
+            };
+            if let Some(error) = step.note(outcome)
+                && failures.iter().all(|other| other.message != error.message)
+            {
+                failures.push(error);
+            }
+        }
+    }
+}
+
+/// Whether a hook is awake, now that the document may have what it waits for.
+fn wake(awaited: &mut Vec<String>, document: Option<Document>) -> Result<bool> {
+    if let Some(document) = document {
+        for component in awaited.iter() {
+            if document.count(component)? > 0 {
+                awaited.clear();
+                break;
+            }
+        }
+    }
+    Ok(awaited.is_empty())
+}
+
+impl Step {
+    /// Names a failure, and logs it unless it goes on from the run before or repeats the last one logged.
+    fn note(&mut self, outcome: Result<()>) -> Option<Error> {
+        let was_failing = std::mem::replace(&mut self.failing, outcome.is_err());
+        let noun = if matches!(self.work, Work::System) { "system" } else { "hook" };
+        let error = outcome.err()?.within(format_args!("the {noun} `{}` of `{}`", self.schedule.name, self.module));
+        if !was_failing && self.logged != error.message {
+            log::error!("{error}");
+            self.logged.clone_from(&error.message);
+        }
+        Some(error)
+    }
+}
+
+/// Fails on an entry that a plan would leave out, such as one with an unknown stage.
+pub fn require_well_formed<T: Kind>(modules: Modules) -> Result<()> {
+    for entry in modules.contributions(T::KEY)? {
+        serde_json::from_value::<T>(serde_json::from_str(&entry.value)?)
+            .within(format_args!("an entry of `[[contributes.{}]]` in `{}`", T::KEY, entry.module))
+            .with_hint("correct the module's module.toml")?;
+    }
+    Ok(())
+}
