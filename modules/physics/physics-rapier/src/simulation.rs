@@ -1,0 +1,133 @@
+//! Rapier's world, with its bodies under the caller's numbers.
+
+use std::time::Instant;
+
+use bytemuck::{Pod, Zeroable};
+use mortise_sdk::api::physics_backend::{BodyKind, Surface};
+use mortise_sdk::glam::{Quat, Vec3};
+use mortise_sdk::{Error, Handles, Result, Sink};
+use rapier3d::prelude::{
+    CoefficientCombineRule, ColliderBuilder, PhysicsWorld, Pose, RigidBody, RigidBodyBuilder, RigidBodyHandle,
+    Rotation, Vector,
+};
+
+use crate::shapes::Shape;
+use crate::vector;
+
+/// Numbers index an array, so a wild one must not size it.
+const BODY_LIMIT: u32 = 1 << 24;
+
+/// A pose of `mortise:physics-backend`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct BodyPose {
+    body: u32,
+    position: Vec3,
+    rotation: [f32; 4],
+}
+
+pub struct Simulation {
+    world: PhysicsWorld,
+    pub shapes: Handles<Shape>,
+    /// By the caller's number.
+    handles: Vec<Option<RigidBodyHandle>>,
+    /// The caller's number of each dynamic body, by the index in its handle. Reading this in place of
+    /// the body's own data saves a cache miss for each pose.
+    dynamic: Vec<Option<u32>>,
+    /// Kept for its capacity.
+    moved: Vec<BodyPose>,
+}
+
+impl Simulation {
+    pub fn new(gravity: Vector, threads: u32, epoch: u32) -> Result<Self> {
+        let mut world = PhysicsWorld { gravity, ..PhysicsWorld::default() };
+        let pool = world.physics_pipeline.configure_thread_pool(threads.max(1) as usize);
+        pool.map_err(|error| Error::failed(format!("cannot start {threads} physics threads: {error}")))?;
+        Ok(Self {
+            world,
+            shapes: Handles::new(epoch, "shape"),
+            handles: Vec::new(),
+            dynamic: Vec::new(),
+            moved: Vec::new(),
+        })
+    }
+
+    fn handle(&self, body: u32) -> Result<RigidBodyHandle> {
+        let handle = self.handles.get(body as usize).copied().flatten();
+        handle.ok_or_else(|| Error::not_found(format!("there is no body {body}")))
+    }
+
+    pub fn body(&mut self, body: u32) -> Result<&mut RigidBody> {
+        let handle = self.handle(body)?;
+        Ok(&mut self.world.bodies[handle])
+    }
+
+    pub fn add_body(&mut self, body: u32, kind: BodyKind, position: Vec3, rotation: Quat) -> Result<()> {
+        if body >= BODY_LIMIT || self.handle(body).is_ok() {
+            return Err(Error::invalid(format!("the number {body} is not free for a body"))
+                .with_hint(format!("give an unused one below {BODY_LIMIT}")));
+        }
+        let builder = match kind {
+            BodyKind::Dynamic => RigidBodyBuilder::dynamic(),
+            BodyKind::Fixed => RigidBodyBuilder::fixed(),
+            BodyKind::Kinematic => RigidBodyBuilder::kinematic_position_based(),
+        };
+        let handle = self.world.insert_body(builder.pose(pose(position, rotation.to_array())));
+        *entry(&mut self.handles, body) = Some(handle);
+        *entry(&mut self.dynamic, handle.into_raw_parts().0) = (kind == BodyKind::Dynamic).then_some(body);
+        Ok(())
+    }
+
+    pub fn remove_body(&mut self, body: u32) -> Result<()> {
+        self.world.remove_body(self.handle(body)?);
+        self.handles[body as usize] = None;
+        Ok(())
+    }
+
+    pub fn attach(&mut self, body: u32, shape: u64, offset: Vector, surface: Surface, mass: f32) -> Result<()> {
+        let (body, shape) = (self.handle(body)?, self.shapes.get(shape)?);
+        let collider = ColliderBuilder::new(shape.geometry.clone())
+            .translation(offset + shape.offset)
+            .friction(surface.friction)
+            .restitution(surface.restitution)
+            .restitution_combine_rule(CoefficientCombineRule::Max);
+        // A heightfield has no volume to spread a mass through, and only a dynamic body needs one.
+        let collider = if self.world.bodies[body].is_dynamic() { collider.mass(mass) } else { collider };
+        self.world.insert_collider(collider, Some(body));
+        Ok(())
+    }
+
+    /// Returns the real seconds of Rapier's own step.
+    pub fn step(&mut self, seconds: f32, moves: &[BodyPose], moved: &mut Sink<'_>) -> Result<f64> {
+        for BodyPose { body, position, rotation } in moves {
+            match self.body(*body)? {
+                body if body.is_kinematic() => body.set_next_kinematic_position(pose(*position, *rotation)),
+                body => body.set_position(pose(*position, *rotation), true),
+            }
+        }
+
+        self.world.integration_parameters.dt = seconds;
+        let started = Instant::now();
+        self.world.step();
+        let taken = started.elapsed();
+
+        self.moved.clear();
+        self.moved.extend(self.world.islands.active_bodies().filter_map(|handle| {
+            let body = self.dynamic[handle.into_raw_parts().0 as usize]?;
+            let pose = self.world.bodies.get(handle)?.position();
+            Some(BodyPose { body, position: pose.translation.to_array().into(), rotation: pose.rotation.to_array() })
+        }));
+        moved.extend(&self.moved)?;
+        Ok(taken.as_secs_f64())
+    }
+}
+
+fn pose(position: Vec3, rotation: [f32; 4]) -> Pose {
+    Pose::from_parts(vector(position), Rotation::from_array(rotation))
+}
+
+/// The entry at an index, after growing the list to have one.
+fn entry<T: Clone>(list: &mut Vec<Option<T>>, index: u32) -> &mut Option<T> {
+    list.resize(list.len().max(index as usize + 1), None);
+    &mut list[index as usize]
+}
