@@ -1,0 +1,180 @@
+//! The form of one entity, and the edits that come of it.
+
+use mortise_panel_kit::Schemas;
+use mortise_sdk::api::document::EntityInfo;
+use mortise_sdk::api::log::Level;
+use mortise_sdk::columns::Transform;
+use mortise_sdk::contributions::{Field, FieldType, Schema};
+use mortise_sdk::glam::Vec3;
+use mortise_sdk::serde_json::Value;
+use mortise_sdk::{Error, ErrorKind, Result, SCENE_ROOT};
+
+use crate::{Imports, components, fields};
+
+/// Where in the form an edit was made.
+#[derive(PartialEq, Eq)]
+pub enum Place {
+    Name,
+    Section(String),
+    Field { component: String, field: String },
+    AddButton,
+}
+
+/// An edit that was refused. It is shown where it was made, until the next edit.
+pub struct Refusal {
+    place: Place,
+    error: Error,
+}
+
+pub struct Form<'a> {
+    pub imports: &'a Imports,
+    pub schemas: &'a Schemas,
+    pub entity: &'a EntityInfo,
+    pub refusal: &'a mut Option<Refusal>,
+}
+
+impl Form<'_> {
+    pub fn draw(&mut self) -> Result<()> {
+        let Imports { ui, document, .. } = *self.imports;
+        let present = document.components(&self.entity.id)?;
+        self.header()?;
+        ui.begin_scroll("components")?;
+        for component in components::in_section_order(self.schemas, &present) {
+            self.section(component, &present)?;
+        }
+        self.add_button(&present)?;
+        ui.end()
+    }
+
+    fn header(&mut self) -> Result<()> {
+        let (Imports { ui, document, .. }, EntityInfo { id, name, .. }) = (self.imports, self.entity);
+        ui.begin_field("Name")?;
+        ui.next_placeholder(if id == SCENE_ROOT { "Scene" } else { id })?;
+        let renamed = ui.text("name", name)?.filter(|renamed| renamed != name);
+        ui.end()?;
+        let outcome = renamed.map(|name| document.edit("Rename", |edit| edit.rename_entity(id, &name)));
+        self.report(Place::Name, outcome)?;
+        if id != SCENE_ROOT {
+            ui.begin_field("Id")?;
+            ui.note(id)?;
+            ui.end()?;
+        }
+        Ok(())
+    }
+
+    fn section(&mut self, component: &str, present: &[String]) -> Result<()> {
+        let Imports { ui, document, .. } = *self.imports;
+        let (id, schema) = (&self.entity.id, self.schemas.get(component));
+        let title = schema.map_or(component, |schema| &schema.title);
+        let record = match schema.map(|_| document.get::<Value>(id, component)) {
+            Some(Err(error)) if error.kind != ErrorKind::Invalid => return Err(error),
+            Some(record) => record.map(Option::unwrap_or_default),
+            None => Err(Error::unavailable("no module of this project provides this component")
+                .with_hint("add its module to mortise.toml")),
+        };
+
+        ui.push_id(component)?;
+        if let Some(schema) = schema.filter(|schema| !schema.description.is_empty()) {
+            ui.next_tooltip(&schema.description)?;
+        }
+        let removed = ui.begin_section(title, component != Transform::NAME || record.is_err())?;
+        match record {
+            Ok(record) => {
+                let shown = schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.hidden);
+                for field in shown {
+                    self.field(component, field, &record[&field.name])?;
+                }
+                if component == Transform::NAME {
+                    self.live_position()?;
+                }
+            }
+            Err(reason) => self.kept(component, &reason)?,
+        }
+        ui.end()?;
+        ui.end()?;
+
+        // Outside the section, so that a refusal shows even when that is folded.
+        let outcome = removed.then(|| {
+            components::check_removable(self.schemas, component, present)?;
+            document.edit(&format!("Remove {title}"), |edit| edit.remove_record(id, component))
+        });
+        self.report(Place::Section(component.to_owned()), outcome)
+    }
+
+    fn field(&mut self, component: &str, field: &Field, value: &Value) -> Result<()> {
+        use FieldType::{Angle, Integer, Number, Rgb, Rgba, Rotation, Vec3};
+        let (Imports { ui, document, .. }, id) = (self.imports, &self.entity.id);
+        let entered = fields::draw(*ui, field, value)?.filter(|entered| entered.as_ref().ok() != Some(value));
+        let outcome = entered.map(|entered| {
+            let (entered, label) = (entered?, format!("Change {}", field.label()));
+            let stage = |edit: mortise_sdk::Edit| edit.set(id, component, &field.name, &entered);
+            if matches!(field.kind, Integer | Number | Angle | Vec3 | Rotation | Rgb | Rgba) {
+                let merge = format!("inspector {} {id} {component} {}", ui.gesture()?, field.name);
+                document.edit_merging(&label, &merge, stage)
+            } else {
+                document.edit(&label, stage)
+            }
+        });
+        self.report(Place::Field { component: component.to_owned(), field: field.name.clone() }, outcome)
+    }
+
+    /// A record that cannot be edited: why, and how it begins.
+    fn kept(&self, component: &str, reason: &Error) -> Result<()> {
+        const SHOWN_CHARACTERS: usize = 240;
+        let Imports { ui, document, .. } = *self.imports;
+        ui.message(Level::Warning, &format!("Kept as it is, but not in use: {reason}"))?;
+        let stored = document.stored_record(&self.entity.id, component)?.unwrap_or_default();
+        ui.next_monospace()?;
+        match stored.char_indices().nth(SHOWN_CHARACTERS) {
+            Some((cut, _)) => ui.note(&format!("{}…", &stored[..cut])),
+            None => ui.note(&stored),
+        }
+    }
+
+    /// During Play, where the entity is in the world. The record stays as it was authored.
+    fn live_position(&self) -> Result<()> {
+        let Imports { ui, clock, world, .. } = *self.imports;
+        let (Some(clock), Some(world)) = (clock.get(), world.get()) else { return Ok(()) };
+        let mut entities = Vec::<u64>::new();
+        world.find(&[&self.entity.id], &mut entities)?;
+        if !clock.state()?.playing || entities == [0] {
+            return Ok(());
+        }
+        let mut live = [Transform::IDENTITY];
+        world.read(Transform::NAME, &entities, &mut live)?;
+        let Vec3 { x, y, z } = live[0].position;
+        ui.next_tooltip("Where the game has it in the world. Stop puts it back.")?;
+        ui.begin_field("Now at")?;
+        ui.label(&format!("{x:.2}, {y:.2}, {z:.2}"))?;
+        ui.end()
+    }
+
+    fn add_button(&mut self, present: &[String]) -> Result<()> {
+        let ui = self.imports.ui;
+        let addable = components::addable(self.schemas, present, self.entity.id == SCENE_ROOT);
+        if addable.is_empty() {
+            return Ok(());
+        }
+        ui.next_icon("add")?;
+        let picked = ui.menu("Add Component", &Vec::from_iter(addable.iter().map(|schema| &schema.title)))?;
+        let outcome = picked.and_then(|index| addable.get(index as usize)).map(|schema| self.add(schema, present));
+        self.report(Place::AddButton, outcome)
+    }
+
+    fn add(&self, wanted: &Schema, present: &[String]) -> Result<()> {
+        let added = components::with_requirements(self.schemas, wanted, present)?;
+        self.imports.document.edit(&format!("Add {}", wanted.title), |edit| {
+            added.iter().try_for_each(|schema| edit.put(&self.entity.id, &schema.name, &components::new_record(schema)))
+        })
+    }
+
+    /// Notes how an edit at `place` ended, if one was made, and shows any refusal that stands there.
+    fn report(&mut self, place: Place, outcome: Option<Result<()>>) -> Result<()> {
+        if let Some(refusal) = self.refusal.as_ref().filter(|refusal| refusal.place == place) {
+            self.imports.ui.message(Level::Error, &refusal.error.to_string())?;
+        }
+        let Some(outcome) = outcome else { return Ok(()) };
+        *self.refusal = outcome.err().map(|error| Refusal { place, error });
+        self.imports.host.wake()
+    }
+}
