@@ -13,7 +13,7 @@ use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::document::{Change, Document, EntityInfo};
 use mortise_sdk::api::hook;
 use mortise_sdk::columns::{Transform, rotation_from_euler};
-use mortise_sdk::glam::Vec3;
+use mortise_sdk::glam::DVec3;
 use mortise_sdk::{ErrorKind, Result, SCENE_ROOT, log};
 use serde::Deserialize;
 
@@ -37,9 +37,9 @@ struct Entities {
 
 #[derive(Deserialize)]
 struct TransformRecord {
-    position: Vec3,
-    rotation: [f32; 3],
-    scale: Vec3,
+    position: DVec3,
+    rotation: DVec3,
+    scale: DVec3,
 }
 
 impl Entities {
@@ -99,16 +99,13 @@ impl Entities {
 
 impl TransformRecord {
     fn transform(&self, id: &str) -> Transform {
-        let fields = [("position", self.position), ("rotation", self.rotation.into()), ("scale", self.scale)];
+        let [position, rotation, scale] = [self.position, self.rotation, self.scale].map(|value| value.as_vec3());
+        let fields = [("position", position), ("rotation", rotation), ("scale", scale)];
         if let Some((field, _)) = fields.iter().find(|(_, value)| !value.is_finite()) {
             log::error!("the `transform` of `{id}` is not used: its `{field}` is too large; keep it within 1e38");
             return Transform::IDENTITY;
         }
-        Transform {
-            position: self.position,
-            rotation: rotation_from_euler(self.rotation).to_array(),
-            scale: self.scale,
-        }
+        Transform { position, rotation: rotation_from_euler(rotation.into()).to_array(), scale }
     }
 }
 

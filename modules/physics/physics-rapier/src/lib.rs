@@ -2,6 +2,7 @@
 //!
 //! The step runs on a pool of `host.threads()` threads, and gives the same poses on any number of them.
 
+mod ground;
 mod shapes;
 mod simulation;
 

@@ -7,12 +7,12 @@ use mortise_sdk::api::physics_backend::{BodyKind, Surface};
 use mortise_sdk::glam::{Quat, Vec3};
 use mortise_sdk::{Error, Handles, Result, Sink};
 use rapier3d::prelude::{
-    CoefficientCombineRule, ColliderBuilder, PhysicsWorld, Pose, RigidBody, RigidBodyBuilder, RigidBodyHandle,
-    Rotation, Vector,
+    CoefficientCombineRule, ColliderBuilder, ColliderHandle, PhysicsWorld, Pose, RigidBody, RigidBodyBuilder,
+    RigidBodyHandle, Rotation, Vector,
 };
 
 use crate::shapes::Shape;
-use crate::vector;
+use crate::{ground, vector};
 
 /// Numbers index an array, so a wild one must not size it.
 const BODY_LIMIT: u32 = 1 << 24;
@@ -34,6 +34,7 @@ pub struct Simulation {
     /// The caller's number of each dynamic body, by the index in its handle. Reading this in place of
     /// the body's own data saves a cache miss for each pose.
     dynamic: Vec<Option<u32>>,
+    heightfields: Vec<ColliderHandle>,
     /// Kept for its capacity.
     moved: Vec<BodyPose>,
 }
@@ -48,6 +49,7 @@ impl Simulation {
             shapes: Handles::new(epoch, "shape"),
             handles: Vec::new(),
             dynamic: Vec::new(),
+            heightfields: Vec::new(),
             moved: Vec::new(),
         })
     }
@@ -81,6 +83,7 @@ impl Simulation {
     pub fn remove_body(&mut self, body: u32) -> Result<()> {
         self.world.remove_body(self.handle(body)?);
         self.handles[body as usize] = None;
+        self.heightfields.retain(|&collider| self.world.colliders.contains(collider));
         Ok(())
     }
 
@@ -93,7 +96,8 @@ impl Simulation {
             .restitution_combine_rule(CoefficientCombineRule::Max);
         // A heightfield has no volume to spread a mass through, and only a dynamic body needs one.
         let collider = if self.world.bodies[body].is_dynamic() { collider.mass(mass) } else { collider };
-        self.world.insert_collider(collider, Some(body));
+        let collider = self.world.insert_collider(collider, Some(body));
+        self.heightfields.extend(shape.geometry.as_heightfield().map(|_| collider));
         Ok(())
     }
 
@@ -111,6 +115,9 @@ impl Simulation {
         self.world.step();
         let taken = started.elapsed();
 
+        if !self.heightfields.is_empty() {
+            self.keep_above_ground(seconds);
+        }
         self.moved.clear();
         self.moved.extend(self.world.islands.active_bodies().filter_map(|handle| {
             let body = self.dynamic[handle.into_raw_parts().0 as usize]?;
@@ -119,6 +126,13 @@ impl Simulation {
         }));
         moved.extend(&self.moved)?;
         Ok(taken.as_secs_f64())
+    }
+
+    fn keep_above_ground(&mut self, seconds: f32) {
+        let is_dynamic = |handle: &RigidBodyHandle| self.dynamic[handle.into_raw_parts().0 as usize].is_some();
+        for body in self.world.islands.active_bodies().filter(is_dynamic).collect::<Vec<_>>() {
+            self.heightfields.iter().for_each(|&field| ground::keep_above(&mut self.world, field, body, seconds));
+        }
     }
 }
 

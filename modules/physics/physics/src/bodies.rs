@@ -11,7 +11,7 @@ use mortise_sdk::api::physics_backend::{BodyKind, PhysicsBackend};
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::Vec3;
-use mortise_sdk::{Error, Result};
+use mortise_sdk::{Error, Optional, Result};
 
 use crate::Imports;
 use crate::body::{Body, Failure, State};
@@ -35,7 +35,7 @@ struct Pose {
 
 pub struct Bodies {
     world: World,
-    backend: PhysicsBackend,
+    backend: Optional<PhysicsBackend>,
     gravity: Vec3,
     /// Whether the backend holds a simulation. It is not called, or loaded, until a body is dynamic.
     begun: bool,
@@ -166,7 +166,7 @@ impl Bodies {
         self.numbers.remove(&std::mem::take(&mut self.places[number as usize].0));
         self.stale.remove(&number);
         self.free.push(number);
-        std::mem::take(&mut self.bodies[number as usize]).remove(self.backend, number)
+        std::mem::take(&mut self.bodies[number as usize]).remove(*self.backend, number)
     }
 
     pub fn step(&mut self, seconds: f32) -> Result<()> {
@@ -185,7 +185,11 @@ impl Bodies {
 
     fn exchange(&mut self, seconds: f32) -> Result<()> {
         if !self.begun {
-            self.backend.begin(self.gravity)?;
+            let absent = || {
+                Error::unavailable("the scene has a dynamic body, but the project has no physics backend")
+                    .with_hint("add `mortise/physics-rapier` to `[modules]` in mortise.toml")
+            };
+            self.backend.get().ok_or_else(absent)?.begin(self.gravity)?;
             self.begun = true;
         }
         self.mark()?;
@@ -249,7 +253,7 @@ impl Bodies {
     fn build_stale(&mut self) -> Result<()> {
         for number in std::mem::take(&mut self.stale) {
             let (body, (entity, place)) = (&mut self.bodies[number as usize], &self.places[number as usize]);
-            match body.build(self.backend, number, place) {
+            match body.build(*self.backend, number, place) {
                 Ok(()) => {}
                 Err(Failure::Entity(error)) => {
                     if std::mem::replace(&mut body.state, State::Refused) != State::Refused {

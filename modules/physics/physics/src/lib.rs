@@ -11,12 +11,12 @@ mod shapes;
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::hook;
 use mortise_sdk::api::physics::{self, PhysicsStatistics};
-use mortise_sdk::glam::Vec3;
+use mortise_sdk::glam::{DVec3, Vec3};
 use mortise_sdk::{Error, Follower, Result, items, log};
 use serde::Deserialize;
 
 use crate::bodies::Bodies;
-use crate::records::{COMPONENTS, Description};
+use crate::records::{COMPONENTS, Description, LARGEST};
 use crate::shapes::Heightfield;
 
 mortise_sdk::module!(Physics);
@@ -28,12 +28,12 @@ const SYNC_HOOK: &str = "bodies";
 #[serde(default, deny_unknown_fields)]
 struct Settings {
     /// Metres a second squared.
-    gravity: Vec3,
+    gravity: DVec3,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { gravity: Vec3::new(0.0, -9.81, 0.0) }
+        Self { gravity: DVec3::new(0.0, -9.81, 0.0) }
     }
 }
 
@@ -49,7 +49,8 @@ struct Physics {
 impl Physics {
     fn new(imports: Imports) -> Result<Self> {
         let Settings { gravity } = mortise_sdk::settings(imports.host)?;
-        if !gravity.is_finite() {
+        let gravity = gravity.as_vec3();
+        if !gravity.abs().cmple(Vec3::splat(LARGEST)).all() {
             return Err(Error::invalid(format!("its setting `gravity` is {gravity}"))
                 .with_hint("give three ordinary numbers under `[settings.\"mortise/physics\"]` in mortise.toml"));
         }
@@ -82,13 +83,17 @@ impl Physics {
         }
         for (id, entity) in dirty.ids.iter().zip(entities).filter(|(_, entity)| *entity != 0) {
             let description = Description::read(document, id).unwrap_or_else(|error| {
-                log::error!("{}", error.within(format_args!("{} is not simulated", name(&self.imports, entity))));
+                report(&self.imports, entity, &error);
                 None
             });
             self.bodies.describe(entity, description);
         }
         self.bodies.mark()
     }
+}
+
+fn report(imports: &Imports, entity: u64, error: &Error) {
+    log::error!("{} is not simulated: {error}", name(imports, entity));
 }
 
 /// An entity as a message names it, such as `` `Crate` (a1) ``.
@@ -107,7 +112,7 @@ impl hook::Provider for Physics {
         }
         let stepped = self.bodies()?.step(time.delta);
         for (entity, error) in self.bodies.take_faults() {
-            log::error!("{}", error.within(format_args!("{} is not simulated", name(&self.imports, entity))));
+            report(&self.imports, entity, &error);
         }
         stepped
     }

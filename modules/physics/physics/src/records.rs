@@ -6,10 +6,24 @@ use mortise_sdk::api::document::Document;
 use mortise_sdk::api::physics_backend::{BodyKind, BodyVelocity};
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::Vec3;
+use mortise_sdk::serde_json::{self, Map, Value};
 use mortise_sdk::{Error, ErrorKind, Result};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 pub const COMPONENTS: [&str; 2] = ["collider", "body"];
+/// The fields of either record that have no upper limit in its schema.
+const NUMBER_FIELDS: [&str; 9] = [
+    "size",
+    "offset",
+    "friction",
+    "mass",
+    "velocity",
+    "angular-velocity",
+    "linear-damping",
+    "angular-damping",
+    "gravity-scale",
+];
 /// The largest length, speed or mass. Sums and squares of such numbers stay well within an `f32`.
 pub const LARGEST: f32 = 1e9;
 
@@ -62,22 +76,11 @@ pub struct Description {
 impl Description {
     /// None if the entity has neither record. The schemas hold the lower limits.
     pub fn read(document: Document, id: &str) -> Result<Option<Self>> {
-        let body = document.get::<BodyRecord>(id, "body")?;
-        let Some(collider) = document.get::<ColliderRecord>(id, "collider")? else {
+        let body = record::<BodyRecord>(document, id, "body")?;
+        let Some(collider) = record::<ColliderRecord>(document, id, "collider")? else {
             let shapeless = || Error::invalid("it has a `body` but no `collider`").with_hint("add a collider");
             return body.map_or(Ok(None), |_| Err(shapeless()));
         };
-        require_ordinary("collider", "size", &collider.size.to_array())?;
-        require_ordinary("collider", "offset", &collider.offset.to_array())?;
-        require_ordinary("collider", "friction", &[collider.friction])?;
-        if let Some(body) = &body {
-            require_ordinary("body", "mass", &[body.mass])?;
-            require_ordinary("body", "velocity", &body.velocity.to_array())?;
-            require_ordinary("body", "angular-velocity", &body.angular_velocity.to_array())?;
-            require_ordinary("body", "linear-damping", &[body.linear_damping])?;
-            require_ordinary("body", "angular-damping", &[body.angular_damping])?;
-            require_ordinary("body", "gravity-scale", &[body.gravity_scale])?;
-        }
         Ok(Some(Self { collider, body }))
     }
 
@@ -101,6 +104,16 @@ impl BodyRecord {
     }
 }
 
+/// A record whose numbers are all of a size that a backend can take.
+fn record<T: DeserializeOwned>(document: Document, id: &str, component: &str) -> Result<Option<T>> {
+    let Some(record) = document.get::<Map<String, Value>>(id, component)? else { return Ok(None) };
+    for (field, value) in record.iter().filter(|(field, _)| NUMBER_FIELDS.contains(&field.as_str())) {
+        let parts = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        require_ordinary(component, field, parts.iter().filter_map(Value::as_f64).map(|part| part as f32))?;
+    }
+    Ok(Some(serde_json::from_value(record.into())?))
+}
+
 /// The entities outside `usable` whose records break their schemas, which the document's lists leave out.
 pub fn broken(document: Document, usable: &[String]) -> Result<Vec<String>> {
     if document.problems()?.is_empty() {
@@ -116,9 +129,9 @@ pub fn broken(document: Document, usable: &[String]) -> Result<Vec<String>> {
 
 /// Checks a transform, which a system may have filled with anything.
 pub fn require_usable(place: &Transform) -> Result<()> {
-    require_ordinary("transform", "position", &place.position.to_array())?;
-    require_ordinary("transform", "rotation", &place.rotation)?;
-    require_ordinary("transform", "scale", &place.scale.to_array())?;
+    require_ordinary("transform", "position", place.position.to_array())?;
+    require_ordinary("transform", "rotation", place.rotation)?;
+    require_ordinary("transform", "scale", place.scale.to_array())?;
     if place.rotation().length_squared() < f32::EPSILON {
         return Err(
             Error::invalid("the `rotation` of its `transform` is all zeros").with_hint("write a unit quaternion")
@@ -127,8 +140,8 @@ pub fn require_usable(place: &Transform) -> Result<()> {
     Ok(())
 }
 
-fn require_ordinary(component: &str, field: &str, parts: &[f32]) -> Result<()> {
-    match parts.iter().find(|part| !(-LARGEST..=LARGEST).contains(*part)) {
+fn require_ordinary(component: &str, field: &str, parts: impl IntoIterator<Item = f32>) -> Result<()> {
+    match parts.into_iter().find(|part| !(-LARGEST..=LARGEST).contains(part)) {
         Some(part) => Err(Error::invalid(format!("the `{field}` of its `{component}` holds {part}"))
             .with_hint(format!("keep it a number within {LARGEST:e}"))),
         None => Ok(()),
