@@ -1,0 +1,102 @@
+//! Small pictures made of lines, so that they are sharp at any scale.
+
+use std::f32::consts::PI;
+
+use egui::{Color32, Painter, Pos2, Rect, Shape, Stroke, vec2};
+
+/// The side of an icon's box, in points.
+pub const SIZE: f32 = 16.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Icon {
+    Play,
+    Pause,
+    Stop,
+    Step,
+    Undo,
+    Redo,
+    Save,
+    Open,
+    Add,
+    Remove,
+    Search,
+    Check,
+    Info,
+    Warning,
+    Error,
+    Folded,
+    Unfolded,
+}
+
+impl Icon {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "play" => Self::Play,
+            "pause" => Self::Pause,
+            "stop" => Self::Stop,
+            "step" => Self::Step,
+            "undo" => Self::Undo,
+            "redo" => Self::Redo,
+            "save" => Self::Save,
+            "open" => Self::Open,
+            "add" => Self::Add,
+            "remove" => Self::Remove,
+            "search" => Self::Search,
+            "check" => Self::Check,
+            "info" => Self::Info,
+            "warning" => Self::Warning,
+            "error" => Self::Error,
+            _ => return None,
+        })
+    }
+
+    pub fn arrow(unfolded: bool) -> Self {
+        if unfolded { Self::Unfolded } else { Self::Folded }
+    }
+
+    pub fn paint(self, painter: &Painter, center: Pos2, color: Color32) {
+        let mirror = if self == Self::Redo { -1.0 } else { 1.0 };
+        let at = |&(x, y): &(f32, f32)| center + vec2(x * mirror, y);
+        let stroke = Stroke::new(1.4_f32, color);
+        let line = |points: &[(f32, f32)]| painter.line(points.iter().map(at).collect(), stroke);
+        let outline = |points: &[(f32, f32)]| painter.add(Shape::closed_line(points.iter().map(at).collect(), stroke));
+        let fill = |points: &[(f32, f32)]| {
+            painter.add(Shape::convex_polygon(points.iter().map(at).collect(), color, Stroke::NONE))
+        };
+        let bar = |min, max| painter.rect_filled(Rect::from_min_max(at(&min), at(&max)), 1, color);
+        let dot = |place| painter.circle_filled(at(&place), 0.9, color);
+        let ring = |place, radius: f32| painter.circle_stroke(at(&place), radius, stroke);
+        let cross = |arm: f32| [line(&[(-arm, -arm), (arm, arm)]), line(&[(-arm, arm), (arm, -arm)])];
+        match self {
+            Self::Play => _ = fill(&[(-4.5, -6.5), (6.5, 0.0), (-4.5, 6.5)]),
+            Self::Pause => _ = [bar((-5.0, -6.0), (-1.0, 6.0)), bar((1.0, -6.0), (5.0, 6.0))],
+            Self::Stop => _ = bar((-5.5, -5.5), (5.5, 5.5)),
+            Self::Step => _ = [fill(&[(-6.0, -6.0), (3.0, 0.0), (-6.0, 6.0)]), bar((3.0, -6.0), (6.0, 6.0))],
+            Self::Undo | Self::Redo => {
+                let bend = (0..=12).map(|part| (part as f32 * PI / 12.0).sin_cos());
+                let bend = bend.map(|(sin, cos)| (2.0 + 4.0 * sin, 1.5 - 4.0 * cos));
+                line(&[(-5.5, -2.5)].into_iter().chain(bend).chain([(-2.5, 5.5)]).collect::<Vec<_>>());
+                line(&[(-2.5, -6.0), (-6.0, -2.5), (-2.5, 1.0)]);
+            }
+            Self::Save => {
+                outline(&[(-5.5, -5.5), (3.0, -5.5), (5.5, -3.0), (5.5, 5.5), (-5.5, 5.5)]);
+                line(&[(-2.5, 5.5), (-2.5, 1.5), (2.5, 1.5), (2.5, 5.5)]);
+                line(&[(-2.5, -5.5), (-2.5, -2.5), (1.5, -2.5)]);
+            }
+            Self::Open => _ = outline(&[(-6.5, -5.5), (-2.0, -5.5), (0.0, -3.5), (6.5, -3.5), (6.5, 5.5), (-6.5, 5.5)]),
+            Self::Add => _ = [line(&[(-4.5, 0.0), (4.5, 0.0)]), line(&[(0.0, -4.5), (0.0, 4.5)])],
+            Self::Remove => _ = cross(3.5),
+            Self::Search => _ = [ring((-1.0, -1.0), 3.6), line(&[(2.0, 2.0), (5.5, 5.5)])],
+            Self::Check => _ = line(&[(-4.0, 0.0), (-1.2, 3.0), (4.2, -3.2)]),
+            Self::Info => _ = [ring((0.0, 0.0), 5.6), line(&[(0.0, -0.8), (0.0, 3.2)]), dot((0.0, -2.8))],
+            Self::Warning => {
+                outline(&[(0.0, -5.8), (6.4, 5.4), (-6.4, 5.4)]);
+                line(&[(0.0, -2.0), (0.0, 1.4)]);
+                dot((0.0, 3.2));
+            }
+            Self::Error => _ = (ring((0.0, 0.0), 5.6), cross(2.3)),
+            Self::Folded => _ = line(&[(-1.8, -3.6), (1.8, 0.0), (-1.8, 3.6)]),
+            Self::Unfolded => _ = line(&[(-3.6, -1.8), (0.0, 1.8), (3.6, -1.8)]),
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! `mortise:ui`: each call records a node and answers with what the user did to it.
+//!
+//! A value that the user changed is recorded as changed, so that it shows in the same frame.
+
+use egui::{Pos2, Rect, pos2};
+use mortise_sdk::api::log::Level;
+use mortise_sdk::api::math::Color;
+use mortise_sdk::api::ui::{self, Canvas, RowRange, RowResponse};
+use mortise_sdk::glam::Vec2;
+use mortise_sdk::{Error, Result};
+
+use crate::Interface;
+use crate::icons::Icon;
+use crate::play::{NO_MODIFIERS, unshown_canvas};
+use crate::recording::{Drawing, Kind, Node, Options, Recorder, TextStyle};
+use crate::replies::{Measure, Reply};
+use crate::theme::color32;
+
+/// Canvas coordinates are cut to this many points, well inside what an `f32` draws accurately.
+const FARTHEST: f32 = 100_000.0;
+/// The rows to describe of a list that has not been shown yet.
+const FIRST_ROWS: RowRange = RowRange { first: 0, count: 64 };
+
+fn outside_a_panel() -> Error {
+    Error::unavailable("no panel is being drawn").with_hint("call `mortise:ui` only from a panel's `draw`")
+}
+
+fn point(point: Vec2) -> Option<Pos2> {
+    point.is_finite().then(|| pos2(point.x.clamp(-FARTHEST, FARTHEST), point.y.clamp(-FARTHEST, FARTHEST)))
+}
+
+fn points(points: Vec<Vec2>) -> Option<Vec<Pos2>> {
+    points.into_iter().map(point).collect()
+}
+
+fn length(length: f32) -> Option<f32> {
+    (length > 0.0).then(|| length.min(FARTHEST))
+}
+
+fn ordered(min: f64, max: f64) -> Result<(f64, f64)> {
+    if min <= max {
+        return Ok((min, max));
+    }
+    Err(Error::invalid(format!("{min} to {max} is not a range")).with_hint("give the lesser number first"))
+}
+
+impl Interface {
+    pub(crate) fn recorder(&mut self) -> Result<&mut Recorder> {
+        self.recorder.as_mut().ok_or_else(outside_a_panel)
+    }
+
+    /// Records a widget and takes its reply.
+    fn widget(&mut self, name: &str, kind: Kind) -> Result<(&mut Node, Option<Reply>)> {
+        let node = self.recorder.as_mut().ok_or_else(outside_a_panel)?.add(name, kind)?;
+        let reply = self.replies.take(node.id);
+        Ok((node, reply))
+    }
+
+    pub(crate) fn clickable(&mut self, name: &str, kind: Kind) -> Result<bool> {
+        Ok(matches!(self.widget(name, kind)?.1, Some(Reply::Clicked)))
+    }
+
+    fn plain(&mut self, name: &str, kind: Kind) -> Result<()> {
+        self.recorder()?.add(name, kind).map(drop)
+    }
+
+    fn begin(&mut self, name: &str, kind: Kind) -> Result<egui::Id> {
+        Ok(self.recorder()?.begin(name, kind)?.id)
+    }
+
+    fn option(&mut self, set: impl FnOnce(&mut Options)) -> Result<()> {
+        set(&mut self.recorder()?.options);
+        Ok(())
+    }
+
+    fn numeric(&mut self, id: &str, kind: fn(f64) -> Kind, value: f64) -> Result<Option<f64>> {
+        let (node, Some(Reply::Number(new))) = self.widget(id, kind(value))? else { return Ok(None) };
+        node.kind = kind(new);
+        Ok(Some(new))
+    }
+
+    fn textual(&mut self, id: &str, kind: fn(String) -> Kind, value: &str) -> Result<Option<String>> {
+        let (node, Some(Reply::Text(new))) = self.widget(id, kind(value.to_owned()))? else { return Ok(None) };
+        node.kind = kind(new.clone());
+        Ok(Some(new))
+    }
+
+    /// A shape with a coordinate that is not finite is none, and is passed over.
+    fn draw(&mut self, text: &str, drawing: impl FnOnce() -> Option<Drawing>) -> Result<()> {
+        if !matches!(self.recorder()?.container(), Some(Kind::Canvas)) {
+            return Err(Error::invalid("a shape was drawn outside a canvas").with_hint("call `begin-canvas` first"));
+        }
+        drawing().map_or(Ok(()), |drawing| self.plain(text, Kind::Drawing(drawing)))
+    }
+}
+
+impl ui::Provider for Interface {
+    fn label(&mut self, text: &str) -> Result<()> {
+        self.plain(text, Kind::Text(TextStyle::Label))
+    }
+
+    fn heading(&mut self, text: &str) -> Result<()> {
+        self.plain(text, Kind::Text(TextStyle::Heading))
+    }
+
+    fn note(&mut self, text: &str) -> Result<()> {
+        self.plain(text, Kind::Text(TextStyle::Note))
+    }
+
+    fn message(&mut self, level: Level, text: &str) -> Result<()> {
+        self.plain(text, Kind::Text(TextStyle::Message(level)))
+    }
+
+    fn badge(&mut self, text: &str, color: Color) -> Result<()> {
+        self.plain(text, Kind::Badge(color32(color)))
+    }
+
+    fn separator(&mut self) -> Result<()> {
+        self.plain("", Kind::Separator)
+    }
+
+    fn spacer(&mut self) -> Result<()> {
+        self.plain("", Kind::Spacer)
+    }
+
+    fn button(&mut self, text: &str) -> Result<bool> {
+        self.clickable(text, Kind::Button)
+    }
+
+    fn toggle(&mut self, text: &str, on: bool) -> Result<bool> {
+        self.clickable(text, Kind::Toggle(on))
+    }
+
+    fn checkbox(&mut self, id: &str, value: bool) -> Result<Option<bool>> {
+        let (node, Some(Reply::Clicked)) = self.widget(id, Kind::Checkbox(value))? else { return Ok(None) };
+        node.kind = Kind::Checkbox(!value);
+        Ok(Some(!value))
+    }
+
+    fn number(&mut self, id: &str, value: f64) -> Result<Option<f64>> {
+        self.numeric(id, Kind::Number, value)
+    }
+
+    fn slider(&mut self, id: &str, value: f64, min: f64, max: f64) -> Result<Option<f64>> {
+        self.next_range(min, max)?;
+        self.numeric(id, Kind::Slider, value)
+    }
+
+    fn text(&mut self, id: &str, value: &str) -> Result<Option<String>> {
+        self.textual(id, Kind::TextField, value)
+    }
+
+    fn search(&mut self, id: &str, value: &str) -> Result<Option<String>> {
+        self.textual(id, Kind::Search, value)
+    }
+
+    fn prompt(&mut self, id: &str) -> Result<Option<String>> {
+        self.textual(id, |_| Kind::Prompt, "")
+    }
+
+    fn color_picker(&mut self, id: &str, value: Color, with_alpha: bool) -> Result<Option<Color>> {
+        let (node, Some(Reply::Color(value))) = self.widget(id, Kind::Color { value, with_alpha })? else {
+            return Ok(None);
+        };
+        node.kind = Kind::Color { value, with_alpha };
+        Ok(Some(value))
+    }
+
+    fn choice(&mut self, id: &str, value: u32, items: Vec<String>) -> Result<Option<u32>> {
+        match self.widget(id, Kind::Choice { value, items })? {
+            (Node { kind: Kind::Choice { value, items }, .. }, Some(Reply::Index(new)))
+                if new != *value && (new as usize) < items.len() =>
+            {
+                *value = new;
+                Ok(Some(new))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn menu(&mut self, text: &str, items: Vec<String>) -> Result<Option<u32>> {
+        let count = items.len();
+        let (_, Some(Reply::Index(index))) = self.widget(text, Kind::MenuButton(items))? else { return Ok(None) };
+        Ok(((index as usize) < count).then_some(index))
+    }
+
+    fn tree_row(
+        &mut self,
+        id: &str,
+        text: &str,
+        depth: u32,
+        expanded: Option<bool>,
+        selected: bool,
+    ) -> Result<RowResponse> {
+        Ok(match self.widget(id, Kind::TreeRow { text: text.to_owned(), depth, expanded, selected })?.1 {
+            Some(Reply::Row(response)) => response,
+            _ => RowResponse { clicked: false, double_clicked: false, toggled: false, modifiers: NO_MODIFIERS },
+        })
+    }
+
+    fn next_tooltip(&mut self, text: &str) -> Result<()> {
+        self.option(|next| next.tooltip = text.to_owned())
+    }
+
+    fn next_enabled(&mut self, enabled: bool) -> Result<()> {
+        self.option(|next| next.disabled = !enabled)
+    }
+
+    fn next_range(&mut self, min: f64, max: f64) -> Result<()> {
+        let range = ordered(min, max)?;
+        self.option(|next| next.range = Some(range))
+    }
+
+    fn next_step(&mut self, step: f64) -> Result<()> {
+        self.option(|next| next.step = step.is_normal().then_some(step.abs()))
+    }
+
+    fn next_unit(&mut self, unit: &str) -> Result<()> {
+        self.option(|next| next.unit = unit.to_owned())
+    }
+
+    fn next_accent(&mut self, color: Color) -> Result<()> {
+        self.option(|next| next.accent = Some(color32(color)))
+    }
+
+    fn next_reveal(&mut self, row: u32) -> Result<()> {
+        self.option(|next| next.reveal = Some(row))
+    }
+
+    fn next_icon(&mut self, name: &str) -> Result<()> {
+        self.option(|next| next.icon = Icon::named(name))
+    }
+
+    fn next_placeholder(&mut self, text: &str) -> Result<()> {
+        self.option(|next| next.placeholder = text.to_owned())
+    }
+
+    fn next_focus(&mut self) -> Result<()> {
+        self.option(|next| next.focus = true)
+    }
+
+    fn next_primary(&mut self) -> Result<()> {
+        self.option(|next| next.primary = true)
+    }
+
+    fn next_width(&mut self, points: f32) -> Result<()> {
+        self.option(|next| next.width = length(points))
+    }
+
+    fn next_monospace(&mut self) -> Result<()> {
+        self.option(|next| next.monospace = true)
+    }
+
+    fn begin_row(&mut self) -> Result<()> {
+        self.begin("", Kind::Row).map(drop)
+    }
+
+    fn begin_footer(&mut self) -> Result<()> {
+        self.begin("", Kind::Footer).map(drop)
+    }
+
+    fn begin_field(&mut self, label: &str) -> Result<()> {
+        self.begin(label, Kind::Field).map(drop)
+    }
+
+    fn begin_section(&mut self, title: &str, removable: bool) -> Result<bool> {
+        let id = self.begin(title, Kind::Section { removable })?;
+        Ok(self.replies.take_click(id))
+    }
+
+    fn begin_scroll(&mut self, id: &str) -> Result<()> {
+        self.begin(id, Kind::Scroll).map(drop)
+    }
+
+    fn begin_list(&mut self, id: &str, count: u32, follow: bool) -> Result<RowRange> {
+        let node =
+            self.recorder.as_mut().ok_or_else(outside_a_panel)?.begin(id, Kind::List { count, first: 0, follow })?;
+        let seen = match self.replies.measured(node.id) {
+            Some(Measure::Rows(rows)) => *rows,
+            _ => FIRST_ROWS,
+        };
+        let first = seen.first.min(count.saturating_sub(seen.count));
+        node.kind = Kind::List { count, first, follow };
+        Ok(RowRange { first, count: seen.count.min(count) })
+    }
+
+    fn push_id(&mut self, id: &str) -> Result<()> {
+        self.recorder()?.push_id(id)
+    }
+
+    fn end(&mut self) -> Result<()> {
+        self.recorder()?.end()
+    }
+
+    fn begin_canvas(&mut self, id: &str) -> Result<Canvas> {
+        let id = self.begin(id, Kind::Canvas)?;
+        let canvas = match (self.replies.take(id), self.replies.measured(id)) {
+            (Some(Reply::Canvas(canvas)), _) => canvas,
+            (_, Some(Measure::Canvas(canvas))) => canvas.clone(),
+            _ => unshown_canvas(self.egui.pixels_per_point()),
+        };
+        Ok(Canvas { delta: self.frame.as_ref().map_or(0.0, |frame| frame.delta), ..canvas })
+    }
+
+    fn draw_texture(&mut self, texture: u64, min: Vec2, max: Vec2) -> Result<()> {
+        self.draw("", || Some(Drawing::Texture(texture, Rect::from_min_max(point(min)?, point(max)?))))
+    }
+
+    fn draw_line(&mut self, line: Vec<Vec2>, width: f32, color: Color) -> Result<()> {
+        self.draw("", || Some(Drawing::Line(points(line)?, length(width)?, color32(color))))
+    }
+
+    fn draw_polygon(&mut self, corners: Vec<Vec2>, color: Color) -> Result<()> {
+        self.draw("", || Some(Drawing::Polygon(points(corners)?, color32(color))))
+    }
+
+    fn draw_circle(&mut self, center: Vec2, radius: f32, color: Color) -> Result<()> {
+        self.draw("", || Some(Drawing::Circle(point(center)?, length(radius)?, color32(color))))
+    }
+
+    fn draw_text(&mut self, position: Vec2, anchor: Vec2, text: &str, color: Color) -> Result<()> {
+        self.draw(text, || Some(Drawing::Text(point(position)?, point(anchor)?.to_vec2(), color32(color))))
+    }
+
+    fn columns(&mut self) -> Result<u32> {
+        let id = self.recorder()?.region.id();
+        Ok(match self.replies.measured(id) {
+            Some(Measure::Columns(columns)) => *columns,
+            _ => 0,
+        })
+    }
+
+    fn gesture(&mut self) -> Result<u64> {
+        Ok(self.input.gesture())
+    }
+}
