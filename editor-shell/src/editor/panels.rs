@@ -1,0 +1,216 @@
+//! The panels that modules contribute: drawing them, opening and closing them, and keeping their
+//! layout in the project.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use mortise_sdk::contributions::{self, Contributed, Dock, Panel};
+use mortise_sdk::{Context, Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Services;
+use super::layout::Layout;
+
+const LAYOUT_FILE: &str = ".mortise/layout.json";
+
+struct Entry {
+    /// `MODULE:NAME`.
+    id: String,
+    module: String,
+    declared: Panel,
+    /// It crashed, so it rests until the user asks to try again.
+    fault: Option<Error>,
+}
+
+/// What the layout file holds.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Arrangement {
+    layout: Option<Layout>,
+    /// Tells the panels that the user closed from those that are new.
+    closed: BTreeSet<String>,
+}
+
+pub struct Panels {
+    services: Services,
+    /// In the order that builds the default layout.
+    entries: Vec<Entry>,
+    arrangement: Arrangement,
+    /// The arrangement was changed here, and the workbench has yet to be told.
+    is_pending: bool,
+    /// The user changed it since it was last saved.
+    is_unsaved: bool,
+    /// None for a lone file, which has no project to keep it in.
+    file: Option<PathBuf>,
+}
+
+impl Panels {
+    pub fn new(services: Services) -> Result<Self> {
+        let project = PathBuf::from(services.monitor.project_folder()?);
+        let file = project.join("mortise.toml").is_file().then(|| project.join(LAYOUT_FILE));
+        let arrangement = file.as_deref().map_or(Ok(Arrangement::default()), load).unwrap_or_else(|error| {
+            services.warn(&error.within("the default layout is used"));
+            Arrangement::default()
+        });
+        Ok(Self { services, entries: Vec::new(), arrangement, is_pending: true, is_unsaved: false, file })
+    }
+
+    /// Takes in the panels that modules now contribute.
+    pub fn read(&mut self) -> Result<()> {
+        let entry = |Contributed { module, value }: Contributed<Panel>| Entry {
+            id: format!("{module}:{}", value.name),
+            module,
+            declared: value,
+            fault: None,
+        };
+        let mut entries: Vec<_> = contributions::read(self.services.modules)?.into_iter().map(entry).collect();
+        for entry in &mut entries {
+            entry.fault = self.entries.iter_mut().find(|old| old.id == entry.id).and_then(|old| old.fault.take());
+        }
+        let inside_out = [Dock::Center, Dock::Bottom, Dock::Right, Dock::Left];
+        entries.sort_by_key(|entry| {
+            (inside_out.iter().position(|dock| *dock == entry.declared.dock), entry.declared.order)
+        });
+        self.entries = entries;
+        self.reconcile();
+        Ok(())
+    }
+
+    /// Drops the panels that are gone or listed twice, and opens those that are new.
+    fn reconcile(&mut self) {
+        let mut unplaced: HashSet<_> = self.entries.iter().map(|entry| entry.id.as_str()).collect();
+        let mut layout = self.arrangement.layout.take().and_then(|layout| layout.retain(&mut |id| unplaced.remove(id)));
+        for Entry { id, .. } in &self.entries {
+            if unplaced.remove(id.as_str()) && !self.arrangement.closed.contains(id) {
+                layout = Some(Layout::with(layout, id, false, &|id| self.home(id)));
+            }
+        }
+        self.arrangement.layout = layout;
+        self.is_pending = true;
+    }
+
+    fn declared(&self, id: &str) -> Option<&Panel> {
+        self.entries.iter().find(|entry| entry.id == id).map(|entry| &entry.declared)
+    }
+
+    fn home(&self, id: &str) -> Dock {
+        self.declared(id).map(|panel| panel.dock).unwrap_or_default()
+    }
+
+    fn is_open(&self, id: &str) -> bool {
+        self.arrangement.layout.as_ref().is_some_and(|layout| layout.contains(id))
+    }
+
+    fn reset(&mut self) {
+        self.arrangement = Arrangement::default();
+        self.reconcile();
+    }
+
+    pub fn layout_is_pending(&self) -> bool {
+        self.is_pending
+    }
+
+    /// Tells the workbench of changes made here, or else learns what the user did there.
+    pub fn sync_layout(&mut self) -> Result<()> {
+        let Some(nodes) = self.services.workbench.layout()?.filter(|_| !self.is_pending) else {
+            return match self.send_layout() {
+                Err(error) if matches!(error.kind, ErrorKind::Invalid | ErrorKind::Limit) => {
+                    self.services.warn(&error.within("the default layout is used"));
+                    self.reset();
+                    self.send_layout()
+                }
+                sent => sent,
+            };
+        };
+        let layout = Layout::from_nodes(&mut nodes.into_iter());
+        if layout != self.arrangement.layout {
+            self.arrangement.layout = layout;
+            self.note_change();
+        }
+        Ok(())
+    }
+
+    fn send_layout(&mut self) -> Result<()> {
+        let title = |id: &str| self.declared(id).map(|panel| panel.title.clone()).unwrap_or_default();
+        let nodes = self.arrangement.layout.as_ref().map(|layout| layout.to_nodes(&title)).unwrap_or_default();
+        self.services.workbench.set_layout(&nodes)?;
+        self.is_pending = false;
+        Ok(())
+    }
+
+    fn note_change(&mut self) {
+        let closed = self.entries.iter().filter(|entry| !self.is_open(&entry.id)).map(|entry| entry.id.clone());
+        self.arrangement.closed = closed.collect();
+        self.is_unsaved = true;
+    }
+
+    /// A layout is a comfort, so a failure to keep it is only a warning.
+    pub fn save_layout(&mut self) {
+        if let Some(file) = self.file.as_deref().filter(|_| std::mem::take(&mut self.is_unsaved))
+            && let Err(error) = store(file, &self.arrangement).within(file.display())
+        {
+            self.services.warn(&error.within("the layout was not saved"));
+        }
+    }
+
+    pub fn draw(&mut self, id: &str) -> Result<()> {
+        let Services { workbench, panels, .. } = self.services;
+        let Some(entry) = self.entries.iter_mut().find(|entry| entry.id == id) else { return Ok(()) };
+        workbench.describe_panel(id)?;
+        let draw = || panels.of(&entry.module).and_then(|panel| panel.draw(&entry.declared.name)).err();
+        let failure = entry.fault.take().or_else(draw);
+        let try_again = workbench.finish(failure.as_ref())?;
+        entry.fault = failure.filter(|failure| failure.kind == ErrorKind::Fault && !try_again);
+        Ok(())
+    }
+
+    /// The items of the Window menu.
+    pub fn describe_menu(&mut self) -> Result<()> {
+        let Services { workbench, ui, .. } = self.services;
+        let mut listed: Vec<_> = self.entries.iter().collect();
+        listed.sort_by_key(|entry| &entry.declared.title);
+        let mut picked = None;
+        for entry in listed {
+            if workbench.menu_item(&entry.declared.title, "", self.is_open(&entry.id))? {
+                picked = Some(entry.id.clone());
+            }
+        }
+        if let Some(id) = picked {
+            self.toggle(&id);
+        }
+        ui.separator()?;
+        if workbench.menu_item("Reset Layout", "", false)? {
+            self.reset();
+            self.note_change();
+        }
+        Ok(())
+    }
+
+    fn toggle(&mut self, id: &str) {
+        self.arrangement.layout = match self.arrangement.layout.take() {
+            Some(layout) if layout.contains(id) => layout.retain(&mut |open| open != id),
+            layout => Some(Layout::with(layout, id, true, &|id| self.home(id))),
+        };
+        self.is_pending = true;
+        self.note_change();
+    }
+}
+
+fn load(file: &Path) -> Result<Arrangement> {
+    match fs::read_to_string(file) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Arrangement::default()),
+        text => {
+            serde_json::from_str(text.within(file.display())?.trim_start_matches('\u{feff}')).within(file.display())
+        }
+    }
+}
+
+fn store(file: &Path, arrangement: &Arrangement) -> io::Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    fs::create_dir_all(folder)?;
+    let mut partial = tempfile::NamedTempFile::new_in(folder)?;
+    partial.write_all(&serde_json::to_vec_pretty(arrangement)?)?;
+    partial.persist(file)?;
+    Ok(())
+}

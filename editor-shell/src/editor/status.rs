@@ -1,0 +1,140 @@
+//! What the editor says about itself: the status bar, the window's title and the play mode.
+
+use mortise_sdk::api::log::Level;
+use mortise_sdk::api::math::Color;
+use mortise_sdk::api::monitor::State;
+use mortise_sdk::{Error, Result, SCENE_ROOT};
+
+use super::Services;
+
+const PLAYING: Color = Color::rgb(0.33, 0.78, 0.51);
+const PAUSED: Color = Color::rgb(0.94, 0.75, 0.39);
+
+enum Message {
+    Note(String),
+    Failure(Error),
+}
+
+/// What is shown of other modules' state. When it changes, another frame is due.
+#[derive(Default, PartialEq)]
+struct Facts {
+    title: String,
+    file: String,
+    mode: Option<(&'static str, Color)>,
+    /// Each module that is out of action, and why.
+    broken: Vec<(String, String)>,
+}
+
+pub struct Status {
+    services: Services,
+    facts: Facts,
+    message: Option<Message>,
+    /// The message has not been shown yet.
+    is_news: bool,
+    /// The tickets and titles of commands that have not ended.
+    waiting: Vec<(u64, String)>,
+}
+
+pub fn one_line(error: &Error) -> String {
+    if error.hint.is_empty() { error.message.clone() } else { format!("{}. Fix: {}", error.message, error.hint) }
+}
+
+/// The scene's own name, or else its file's.
+pub fn scene_name(services: Services) -> Result<String> {
+    let own = services.document.entity(SCENE_ROOT)?.map(|root| root.name).filter(|name| !name.trim().is_empty());
+    let of_file = services.scenes.path()?.and_then(|path| path.rsplit(['/', '\\']).next().map(str::to_owned));
+    Ok(own.or(of_file).unwrap_or_else(|| "Untitled".into()))
+}
+
+impl Status {
+    pub fn new(services: Services) -> Self {
+        Self { services, facts: Facts::default(), message: None, is_news: false, waiting: Vec::new() }
+    }
+
+    pub fn note(&mut self, text: String) {
+        self.message = Some(Message::Note(text));
+        self.is_news = true;
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        // A hook that fails in every frame must not keep frames coming.
+        self.is_news |= !matches!(&self.message, Some(Message::Failure(shown)) if *shown == error);
+        self.message = Some(Message::Failure(error));
+    }
+
+    /// Shows how a command ends.
+    pub fn follow(&mut self, ticket: u64, title: &str) {
+        self.waiting.push((ticket, title.to_owned()));
+    }
+
+    /// Catches up after a frame. True if there is something new to show.
+    pub fn update(&mut self) -> Result<bool> {
+        for (ticket, title) in std::mem::take(&mut self.waiting) {
+            match self.services.commands.outcome(ticket) {
+                Ok(None) => self.waiting.push((ticket, title)),
+                Ok(Some(_)) => self.note(format!("{title}: done")),
+                Err(error) => self.fail(error.within(title)),
+            }
+        }
+        let facts = self.gather()?;
+        if facts.title != self.facts.title {
+            self.services.window.set_title(&facts.title)?;
+        }
+        let changed = facts != self.facts;
+        self.facts = facts;
+        Ok(changed || self.is_news)
+    }
+
+    fn gather(&self) -> Result<Facts> {
+        let Services { document, scenes, clock, monitor, .. } = self.services;
+        let mark = if document.status()?.modified { "*" } else { "" };
+        let time = clock.state()?;
+        let broken = monitor.statuses()?.into_iter().filter(|status| status.state == State::Disabled);
+        let (project, file) = (monitor.project_folder()?, scenes.path()?);
+        let file = file.as_deref().map_or("Not saved yet", |file| {
+            file.strip_prefix(&project).and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(file)
+        });
+        Ok(Facts {
+            title: format!("{}{mark} - Mortise", scene_name(self.services)?),
+            file: format!("{file}{mark}"),
+            mode: time.playing.then_some(if time.paused { ("Paused", PAUSED) } else { ("Playing", PLAYING) }),
+            broken: broken.map(|status| (status.module, status.reason)).collect(),
+        })
+    }
+
+    /// The badge at the end of the menu bar, and the tint that goes with it.
+    pub fn describe_mode(&self) -> Result<()> {
+        let Services { ui, workbench, .. } = self.services;
+        if let Some((word, color)) = self.facts.mode {
+            ui.badge(word, color)?;
+            ui.label("")?;
+        }
+        workbench.set_tint(self.facts.mode.map(|(_, color)| color))
+    }
+
+    pub fn describe(&mut self) -> Result<()> {
+        let Services { ui, workbench, .. } = self.services;
+        workbench.describe_status_bar()?;
+        match &self.message {
+            None => ui.note("Ready")?,
+            Some(Message::Note(text)) => ui.note(text)?,
+            Some(Message::Failure(error)) => {
+                ui.next_icon("error")?;
+                ui.message(Level::Error, &one_line(error))?;
+            }
+        }
+        self.is_news = false;
+        ui.spacer()?;
+        if !self.facts.broken.is_empty() {
+            let broken = self.facts.broken.iter();
+            let reasons: Vec<_> = broken.clone().map(|(module, reason)| format!("{module}: {reason}")).collect();
+            let names: Vec<_> = broken.map(|(module, _)| module.as_str()).collect();
+            ui.next_tooltip(&reasons.join("\n\n"))?;
+            ui.next_icon("warning")?;
+            ui.message(Level::Warning, &format!("Left out: {}", names.join(", ")))?;
+            ui.separator()?;
+        }
+        ui.note(&self.facts.file)?;
+        workbench.finish(None).map(drop)
+    }
+}
