@@ -1,0 +1,101 @@
+//! A camera's matrices, and what it can see.
+
+use mortise_sdk::api::math::Bounds;
+use mortise_sdk::api::renderer::Camera;
+use mortise_sdk::glam::{BVec3, Mat4, Quat, Vec2, Vec3, Vec4};
+use mortise_sdk::{Error, Result};
+
+use crate::check;
+
+/// A checked camera, with the size of its picture.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Eye {
+    pub position: Vec3,
+    pub rotation: Quat,
+    /// Half the picture's width and height, one metre ahead.
+    pub spread: Vec2,
+    pub near: f32,
+    /// In pixels.
+    pub size: (u32, u32),
+}
+
+impl Eye {
+    pub fn new(camera: Camera, width: u32, height: u32) -> Result<Self> {
+        let Camera { position, rotation, field_of_view, near } = camera;
+        check::finite("the camera's position", &position.to_array())?;
+        let rotation = Vec4::from(rotation).try_normalize().map(Quat::from_vec4).ok_or_else(|| {
+            Error::invalid(format!("the camera's rotation is {rotation}")).with_hint("use a quaternion of unit length")
+        })?;
+        if !(field_of_view > 0.0 && field_of_view < std::f32::consts::PI) {
+            return Err(Error::invalid(format!("the camera's field of view is {field_of_view}"))
+                .with_hint("give it in radians, between 0 and pi"));
+        }
+        if !(near > 0.0 && near.is_finite()) {
+            return Err(
+                Error::invalid(format!("the camera's near distance is {near}")).with_hint("make it more than 0")
+            );
+        }
+        let spread = (field_of_view / 2.0).tan() * Vec2::new(width as f32 / height as f32, 1.0);
+        Ok(Self { position, rotation, spread, near, size: (width, height) })
+    }
+
+    pub fn forward(&self) -> Vec3 {
+        self.rotation * Vec3::NEG_Z
+    }
+
+    /// Depth runs from 1 at the near distance to 0 at infinity, which keeps floats precise throughout.
+    pub fn clip_from_world(&self) -> Mat4 {
+        let projection =
+            Mat4::from_cols(Vec4::X / self.spread.x, Vec4::Y / self.spread.y, Vec4::NEG_W, Vec4::Z * self.near);
+        projection * Mat4::from_quat(self.rotation.conjugate()) * Mat4::from_translation(-self.position)
+    }
+
+    /// The same, magnified so that one pixel fills the picture.
+    pub fn pixel_from_world(&self, x: u32, y: u32) -> Mat4 {
+        let (width, height) = (self.size.0 as f32, self.size.1 as f32);
+        let shift = Vec3::new(width - (2 * x + 1) as f32, (2 * y + 1) as f32 - height, 0.0);
+        Mat4::from_translation(shift) * Mat4::from_scale(Vec3::new(width, height, 1.0)) * self.clip_from_world()
+    }
+
+    /// The left, top, width and height of the pixels within `margin` of a box; none if it is out of sight.
+    pub fn rectangle_around(&self, bounds: Bounds, margin: f32) -> Option<[u32; 4]> {
+        let (matrix, size) = (self.clip_from_world(), Vec2::new(self.size.0 as f32, self.size.1 as f32));
+        let (mut min, mut max) = (Vec2::INFINITY, Vec2::NEG_INFINITY);
+        for corner in corners(bounds) {
+            let clip = matrix * corner.extend(1.0);
+            if clip.w < self.near {
+                return Some([0, 0, self.size.0, self.size.1]);
+            }
+            let pixel = (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) * size / 2.0;
+            (min, max) = (min.min(pixel), max.max(pixel));
+        }
+        let (min, max) = ((min - margin).max(Vec2::ZERO).as_uvec2(), (max + margin).min(size).as_uvec2());
+        min.cmplt(max).all().then(|| [min.x, min.y, max.x - min.x, max.y - min.y])
+    }
+}
+
+/// The four side planes of a projection, facing inwards.
+pub struct Frustum([Vec4; 4]);
+
+impl Frustum {
+    pub fn new(clip_from_world: Mat4) -> Self {
+        let [x, y, w] = [0, 1, 3].map(|row| clip_from_world.row(row));
+        Self([w + x, w - x, w + y, w - y])
+    }
+
+    pub fn may_show(&self, bounds: Bounds) -> bool {
+        let (center, half) = (bounds.center().extend(1.0), bounds.size() / 2.0);
+        self.0.iter().all(|plane| plane.dot(center) + plane.truncate().abs().dot(half) >= 0.0)
+    }
+}
+
+pub fn corners(bounds: Bounds) -> [Vec3; 8] {
+    std::array::from_fn(|bits| {
+        Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), bounds.max, bounds.min)
+    })
+}
+
+/// From a point to the nearest part of a box; 0 inside it.
+pub fn distance_to(bounds: Bounds, point: Vec3) -> f32 {
+    point.distance(point.clamp(bounds.min, bounds.max))
+}

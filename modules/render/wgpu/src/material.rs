@@ -1,0 +1,77 @@
+//! Materials: what a surface looks like, and which variant of the shader draws it.
+
+use std::rc::Rc;
+
+use bytemuck::{Pod, Zeroable};
+use mortise_sdk::api::renderer::AlphaMode;
+use mortise_sdk::glam::{Vec3, Vec4};
+use wgpu::BindingResource;
+
+use crate::gpu::Gpu;
+use crate::pipelines::Layouts;
+use crate::texture::Texture;
+
+/// `Material` in mesh.wgsl. Colours are linear.
+#[repr(C)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+pub struct Values {
+    pub color: Vec4,
+    pub emission: Vec3,
+    pub cutoff: f32,
+    pub roughness: f32,
+    pub metallic: f32,
+    /// Repeats of the texture in a metre; 0 to use the mesh's coordinates.
+    pub repeats: f32,
+    pub ripple_height: f32,
+    pub ripple_speed: f32,
+    pub padding: [f32; 3],
+}
+
+/// The choices that are compiled into a pipeline, so that a plain surface pays for none of them.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub masked: bool,
+    pub blended: bool,
+    pub two_sided: bool,
+    pub textured: bool,
+    pub tiled: bool,
+    pub rippled: bool,
+}
+
+pub struct Material {
+    pub values: Values,
+    pub texture: Option<Rc<Texture>>,
+    pub alpha: AlphaMode,
+    pub two_sided: bool,
+    pub rippled: bool,
+    /// Made when it is first drawn after a change.
+    pub group: Option<wgpu::BindGroup>,
+}
+
+impl Material {
+    pub fn new(values: Values) -> Self {
+        Self { values, texture: None, alpha: AlphaMode::Opaque, two_sided: false, rippled: false, group: None }
+    }
+
+    pub fn variant(&self) -> Variant {
+        Variant {
+            masked: self.alpha == AlphaMode::Mask,
+            blended: self.alpha == AlphaMode::Blend,
+            two_sided: self.two_sided,
+            textured: self.texture.is_some(),
+            tiled: self.texture.is_some() && self.values.repeats > 0.0,
+            rippled: self.rippled,
+        }
+    }
+
+    /// Puts it on the device, with `blank` in place of a texture that it lacks.
+    pub fn prepare(&mut self, gpu: &Gpu, layouts: &Layouts, blank: &Texture) {
+        self.group.get_or_insert_with(|| {
+            let texture = self.texture.as_deref().unwrap_or(blank);
+            let values = gpu.filled_buffer("material", bytemuck::bytes_of(&self.values), wgpu::BufferUsages::UNIFORM);
+            let (view, sampler) =
+                (BindingResource::TextureView(&texture.linear), BindingResource::Sampler(&texture.sampler));
+            gpu.bind(&layouts.material, &[values.as_entire_binding(), view, sampler])
+        });
+    }
+}

@@ -1,0 +1,198 @@
+//! The functions of `mortise:renderer`. Each checks its arguments before it changes anything.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use mortise_sdk::api::math::{Bounds, Color};
+use mortise_sdk::api::renderer::{AlphaMode, Camera, Environment, OverlayDraw, Provider};
+use mortise_sdk::glam::Vec3;
+use mortise_sdk::render::PointLight;
+use mortise_sdk::{Error, Result, Sink, items};
+
+use crate::batch::Batch;
+use crate::camera::Eye;
+use crate::material::{Material, Values};
+use crate::mesh::Mesh;
+use crate::scene::Resource;
+use crate::texture::Texture;
+use crate::{Renderer, check, lighting};
+
+impl Provider for Renderer {
+    fn epoch(&mut self) -> Result<u32> {
+        self.state()?;
+        Ok(self.epoch)
+    }
+
+    fn create_mesh(&mut self, vertices: &[u8], indices: &[u8]) -> Result<u64> {
+        let state = self.state()?;
+        let mesh = Mesh::new(&state.gpu, items(vertices)?, items(indices)?)?;
+        state.insert(Resource::Mesh(Rc::new(mesh)))
+    }
+
+    fn create_texture(&mut self, width: u32, height: u32, pixels: &[u8], mipmaps: bool) -> Result<u64> {
+        let state = self.state()?;
+        let texture = Texture::new(&state.gpu, &state.painter.pipelines.layouts, width, height, pixels, mipmaps)?;
+        state.insert(Resource::Texture(Rc::new(texture)))
+    }
+
+    fn write_texture(&mut self, texture: u64, x: u32, y: u32, width: u32, height: u32, pixels: &[u8]) -> Result<()> {
+        let state = self.state()?;
+        let texture = state.scene.texture(texture)?;
+        texture.write(&state.gpu, [x, y, width, height], pixels)?;
+        // New glyphs in the interface's font are no reason to draw the scene again.
+        let uses =
+            |batch: &Batch| batch.material.borrow().texture.as_ref().is_some_and(|used| Rc::ptr_eq(used, &texture));
+        if state.scene.batches().any(|(_, batch)| uses(batch)) {
+            state.scene.revision += 1;
+        }
+        Ok(())
+    }
+
+    fn create_material(&mut self, color: Color, roughness: f32, metallic: f32) -> Result<u64> {
+        check::color("the material's colour", color)?;
+        check::finite("the material", &[roughness, metallic])?;
+        let (roughness, metallic) = (roughness.clamp(0.0, 1.0), metallic.clamp(0.0, 1.0));
+        let material = Material::new(Values { color: color.to_linear(), roughness, metallic, ..Values::default() });
+        self.state()?.insert(Resource::Material(Rc::new(RefCell::new(material))))
+    }
+
+    fn set_material_texture(&mut self, material: u64, texture: u64) -> Result<()> {
+        let scene = &mut self.state()?.scene;
+        let texture = scene.texture(texture)?;
+        scene.change_material(material, |material| material.texture = Some(texture))
+    }
+
+    fn set_material_alpha(&mut self, material: u64, mode: AlphaMode, cutoff: f32) -> Result<()> {
+        check::finite("the alpha cutoff", &[cutoff])?;
+        self.state()?
+            .scene
+            .change_material(material, |material| (material.alpha, material.values.cutoff) = (mode, cutoff))
+    }
+
+    fn set_material_emission(&mut self, material: u64, color: Color, intensity: f32) -> Result<()> {
+        let emission = color.to_linear().truncate() * intensity;
+        check::finite("the material's emission", &emission.to_array())?;
+        self.state()?.scene.change_material(material, |material| material.values.emission = emission.max(Vec3::ZERO))
+    }
+
+    fn set_material_two_sided(&mut self, material: u64, two_sided: bool) -> Result<()> {
+        self.state()?.scene.change_material(material, |material| material.two_sided = two_sided)
+    }
+
+    fn set_material_tiling(&mut self, material: u64, size: f32) -> Result<()> {
+        if size != 0.0 && !(size > 0.0 && size.is_normal()) {
+            return Err(Error::invalid(format!("a texture cannot repeat every {size} metres"))
+                .with_hint("give a length, or 0 for the mesh's texture coordinates"));
+        }
+        let repeats = if size == 0.0 { 0.0 } else { 1.0 / size };
+        self.state()?.scene.change_material(material, |material| material.values.repeats = repeats)
+    }
+
+    fn set_material_ripples(&mut self, material: u64, height: f32, speed: f32) -> Result<()> {
+        check::finite("the material's ripples", &[height, speed])?;
+        self.state()?.scene.change_material(material, |material| {
+            (material.rippled, material.values.ripple_height, material.values.ripple_speed) =
+                (true, height.abs(), speed);
+        })
+    }
+
+    fn create_batch(&mut self, mesh: u64, material: u64) -> Result<u64> {
+        let state = self.state()?;
+        state.insert(Resource::Batch(Batch::new(state.scene.mesh(mesh)?, state.scene.material(material)?)))
+    }
+
+    fn write_instances(&mut self, batch: u64, first: u32, instances: &[u8]) -> Result<()> {
+        let state = self.state()?;
+        let owners_changed = state.scene.batch_mut(batch)?.write(&state.gpu, first as usize, items(instances)?)?;
+        state.scene.owners_revision += u64::from(owners_changed);
+        Ok(())
+    }
+
+    fn truncate_batch(&mut self, batch: u64, count: u32) -> Result<()> {
+        let scene = &mut self.state()?.scene;
+        scene.batch_mut(batch)?.truncate(count as usize);
+        scene.owners_revision += 1;
+        Ok(())
+    }
+
+    fn destroy(&mut self, handle: u64) -> Result<()> {
+        // Callers tidy up after a restart and as the program ends, which is no reason to open a device.
+        match &mut self.state {
+            Some(Ok(state)) => state.scene.destroy(handle),
+            _ => Err(Error::not_found(format!("{handle:#x} is not a live resource of the renderer"))),
+        }
+    }
+
+    fn set_environment(&mut self, environment: Environment) -> Result<()> {
+        lighting::check_environment(&environment)?;
+        let scene = &mut self.state()?.scene;
+        scene.revision += u64::from(scene.environment != environment);
+        scene.environment = environment;
+        Ok(())
+    }
+
+    fn set_point_lights(&mut self, lights: &[u8]) -> Result<()> {
+        let lights = items::<PointLight>(lights)?;
+        lighting::check_lights(lights)?;
+        let scene = &mut self.state()?.scene;
+        scene.revision += u64::from(scene.lights != lights);
+        lights.clone_into(&mut scene.lights);
+        Ok(())
+    }
+
+    fn bounds_of(&mut self, owners: &[u8]) -> Result<Option<Bounds>> {
+        Ok(self.state()?.scene.bounds(items(owners)?))
+    }
+
+    fn create_view(&mut self) -> Result<u64> {
+        self.state()?.insert(Resource::View(Rc::default()))
+    }
+
+    fn draw_view(&mut self, view: u64, camera: Camera, width: u32, height: u32) -> Result<()> {
+        let state = self.state()?;
+        state.gpu.check_size("view", width, height)?;
+        state.scene.view(view)?.borrow_mut().request(Eye::new(camera, width, height)?);
+        Ok(())
+    }
+
+    fn set_outline(&mut self, view: u64, owners: &[u8]) -> Result<()> {
+        self.state()?.scene.view(view)?.borrow_mut().set_outline(items(owners)?);
+        Ok(())
+    }
+
+    fn pick(&mut self, view: u64, x: u32, y: u32) -> Result<u64> {
+        let state = self.state()?;
+        let eye = state.scene.view(view)?.borrow().eye()?;
+        state.painter.pick(&state.gpu, &mut state.scene, &eye, x, y)
+    }
+
+    fn read_view(&mut self, view: u64, pixels: &mut Sink<'_>) -> Result<()> {
+        let state = self.state()?;
+        let view = state.scene.view(view)?;
+        state.draw(&view)?;
+        state.gpu.read(&view.borrow().picture()?.texture, |row| pixels.extend(row))
+    }
+
+    fn show_view(&mut self, view: u64) -> Result<()> {
+        let state = self.state()?;
+        state.require_window()?;
+        state.overlay.show(state.scene.view(view)?);
+        Ok(())
+    }
+
+    fn draw_overlay(
+        &mut self,
+        vertices: &[u8],
+        indices: &[u8],
+        draws: Vec<OverlayDraw>,
+        pixels_per_point: f32,
+    ) -> Result<()> {
+        let state = self.state()?;
+        state.require_window()?;
+        state.overlay.add(&state.scene, items(vertices)?, items(indices)?, &draws, pixels_per_point)
+    }
+
+    fn statistics(&mut self) -> Result<String> {
+        Ok(self.state()?.statistics().to_string())
+    }
+}

@@ -1,0 +1,118 @@
+//! Everything that lives and dies with one graphics device.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use mortise_sdk::api::window::Window;
+use mortise_sdk::serde_json::{Value, json};
+use mortise_sdk::{Error, Result};
+
+use crate::gpu::Gpu;
+use crate::overlay::Overlay;
+use crate::painter::Painter;
+use crate::quality::Settings;
+use crate::scene::{Resource, Scene};
+use crate::surface::{Acquired, Screen};
+use crate::view::View;
+
+/// Game time wraps after this many seconds, before an `f32` gets too coarse to move waves smoothly.
+const TIME_PERIOD: f64 = 4096.0;
+
+pub struct State {
+    pub scene: Scene,
+    pub painter: Painter,
+    pub overlay: Overlay,
+    screen: Option<Screen>,
+    pub gpu: Gpu,
+    /// Game time as of the last frame.
+    time: f32,
+    resources_created: usize,
+    frames_presented: usize,
+}
+
+/// How a frame ended.
+#[derive(PartialEq, Eq)]
+pub enum Presented {
+    Done,
+    /// The window could not take the picture just now, so another frame is needed.
+    TryAgain,
+}
+
+impl State {
+    pub fn open(window: Option<Window>, settings: &Settings, epoch: u32) -> Result<Self> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let mut screen = window.map(|window| Screen::new(instance.clone(), window));
+        // The surface only guides the choice of device here. Its failure is reported when it is drawn on.
+        let gpu = Gpu::open(&instance, screen.as_mut().and_then(|screen| screen.surface().ok()))?;
+        Ok(Self {
+            scene: Scene::new(epoch),
+            painter: Painter::new(&gpu, settings.quality(gpu.is_software(), screen.is_some()))?,
+            overlay: Overlay::default(),
+            screen,
+            gpu,
+            time: 0.0,
+            resources_created: 0,
+            frames_presented: 0,
+        })
+    }
+
+    pub fn insert(&mut self, resource: Resource) -> Result<u64> {
+        self.resources_created += 1;
+        self.scene.resources.insert(resource)
+    }
+
+    pub fn require_window(&self) -> Result<()> {
+        self.screen.as_ref().map(drop).ok_or_else(|| {
+            Error::unavailable("there is no window to draw on")
+                .with_hint("run with a display and the module `mortise/window`")
+        })
+    }
+
+    pub fn draw(&mut self, view: &RefCell<View>) -> Result<()> {
+        self.painter.draw(&self.gpu, &mut self.scene, &mut view.borrow_mut(), self.time)
+    }
+
+    /// Does what was asked for in this frame, `elapsed` seconds into the game.
+    pub fn present(&mut self, elapsed: f64) -> Result<Presented> {
+        self.time = (elapsed % TIME_PERIOD) as f32;
+        let overlay = std::mem::take(&mut self.overlay);
+        let pending = self.scene.resources.iter().filter_map(|(_, resource)| match resource {
+            Resource::View(view) if view.borrow().pending => Some(Rc::clone(view)),
+            _ => None,
+        });
+        let pending: Vec<_> = pending.collect();
+        // A view that fails must not keep the rest of the window from being drawn.
+        let views = pending.iter().map(|view| self.draw(view)).fold(Ok(()), Result::and);
+
+        let mut presented = Presented::Done;
+        if let Some(screen) = self.screen.as_mut().filter(|_| overlay.is_wanted()) {
+            match screen.acquire(&self.gpu)? {
+                Acquired::Frame(frame) => {
+                    overlay.draw(&self.gpu, &mut self.painter.pipelines, &frame.texture)?;
+                    self.gpu.queue.present(frame);
+                    self.gpu.check()?;
+                    self.frames_presented += 1;
+                }
+                Acquired::Hidden => {}
+                Acquired::NotReady => presented = Presented::TryAgain,
+            }
+        }
+        views.map(|()| presented)
+    }
+
+    pub fn statistics(&self) -> Value {
+        json!({
+            "device": self.gpu.adapter.get_info().name,
+            "meshes": self.scene.count("mesh"),
+            "textures": self.scene.count("texture"),
+            "materials": self.scene.count("material"),
+            "batches": self.scene.count("batch"),
+            "instances": self.scene.batches().map(|(_, batch)| batch.instances().len()).sum::<usize>(),
+            "views": self.scene.count("view"),
+            "resources-created": self.resources_created,
+            "instances-uploaded": self.painter.instances_uploaded,
+            "views-drawn": self.painter.views_drawn,
+            "frames-presented": self.frames_presented,
+        })
+    }
+}
