@@ -1,0 +1,43 @@
+//! Turns the document's shapes, models, lights and environment into calls to the renderer, and
+//! offers the scene's cameras.
+//!
+//! Records are read in the `sync` stage and transforms in `extract`, each only where they changed.
+
+mod cameras;
+mod library;
+mod model;
+mod patterns;
+mod records;
+mod shapes;
+mod show;
+
+use mortise_drawing::Attached;
+use mortise_sdk::Result;
+use mortise_sdk::api::{clock::Time, hook};
+
+use crate::cameras::FirstCamera;
+use crate::show::Show;
+
+mortise_sdk::module!(Scene);
+
+struct Scene {
+    imports: Imports,
+    show: Attached<Show>,
+    camera: FirstCamera,
+}
+
+impl Scene {
+    fn new(imports: Imports) -> Result<Self> {
+        Ok(Self { imports, show: Attached::default(), camera: FirstCamera::default() })
+    }
+}
+
+impl hook::Provider for Scene {
+    fn run(&mut self, name: &str, time: Time) -> Result<()> {
+        let Some(renderer) = self.imports.renderer.get() else { return Ok(()) };
+        match name {
+            "scene-sync" => self.show.attach(renderer, || Show::new(renderer, &self.imports))?.sync(&time),
+            _ => self.show.get().map_or(Ok(()), Show::extract),
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The meshes of the simple solids. Each fills the centred unit cube.
+
+use std::f32::consts::{FRAC_PI_2, TAU};
+
+use mortise_drawing::Geometry;
+use mortise_sdk::glam::{Vec2, Vec3, vec2, vec3};
+use serde::Deserialize;
+
+/// Sides around the axis of a round shape.
+const SIDES: u32 = 32;
+/// Bands from the equator of a ball to its pole.
+const BANDS: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Box,
+    Sphere,
+    Cylinder,
+    /// Its ends are round when it is twice as tall as it is wide.
+    Capsule,
+    /// Its slope rises towards -Z.
+    Wedge,
+    Cone,
+}
+
+impl Kind {
+    pub fn geometry(self) -> Geometry {
+        let mut geometry = Geometry::default();
+        match self {
+            Self::Box => return Geometry::cube(),
+            Self::Sphere => revolve(&mut geometry, &pill(0.5)),
+            Self::Capsule => revolve(&mut geometry, &pill(0.25)),
+            Self::Cylinder => {
+                revolve(&mut geometry, &[(vec2(0.5, -0.5), Vec2::X), (vec2(0.5, 0.5), Vec2::X)]);
+                lid(&mut geometry, 0.5);
+                lid(&mut geometry, -0.5);
+            }
+            Self::Cone => {
+                // Bands that narrow towards the tip keep the shading smooth there.
+                let ring = |share: f32| (vec2(0.5 * share, 0.5 - share), vec2(2.0, 1.0).normalize());
+                revolve(&mut geometry, &[1.0, 0.5, 0.25, 0.1, 0.03, 0.0].map(ring));
+                lid(&mut geometry, -0.5);
+            }
+            Self::Wedge => {
+                let side = |x: f32| [vec3(x, -0.5, 0.5), vec3(x, -0.5, -0.5), vec3(x, 0.5, -0.5)];
+                let ([left_toe, left_heel, left_top], [toe, heel, top]) = (side(-0.5), side(0.5));
+                geometry.face(&[toe, heel, top]);
+                geometry.face(&[left_toe, left_top, left_heel]);
+                geometry.face(&[left_toe, toe, top, left_top]);
+                geometry.face(&[heel, left_heel, left_top, top]);
+                geometry.face(&[left_heel, heel, toe, left_toe]);
+            }
+        }
+        geometry
+    }
+}
+
+/// The outline of two domes of this height, joined by a tube where they do not meet.
+fn pill(dome: f32) -> Vec<(Vec2, Vec2)> {
+    let ring = |band: u32, sign: f32| {
+        let turn = Vec2::from_angle(FRAC_PI_2 * band as f32 / BANDS as f32).max(Vec2::ZERO);
+        (vec2(0.5 * turn.x, sign * (0.5 - dome + dome * turn.y)), vec2(turn.x / 0.5, sign * turn.y / dome).normalize())
+    };
+    let mut outline: Vec<_> =
+        (0..=BANDS).rev().map(|band| ring(band, -1.0)).chain((0..=BANDS).map(|band| ring(band, 1.0))).collect();
+    outline.dedup_by(|next, kept| next.0 == kept.0);
+    outline
+}
+
+/// Turns an outline about the Y axis. Its points run upwards, each a place and a normal as (out, up).
+fn revolve(geometry: &mut Geometry, outline: &[(Vec2, Vec2)]) {
+    for (place, normal) in outline {
+        for outward in (0..=SIDES).map(spoke) {
+            geometry.vertex(outward * place.x + Vec3::Y * place.y, outward * normal.x + Vec3::Y * normal.y, Vec2::ZERO);
+        }
+    }
+    geometry.join_grid(SIDES + 1, outline.len() as u32);
+}
+
+/// A disc that faces away from the centre.
+fn lid(geometry: &mut Geometry, height: f32) {
+    let mut rim: Vec<_> = (0..SIDES).map(|side| spoke(side) * 0.5 + Vec3::Y * height).collect();
+    if height > 0.0 {
+        rim.reverse();
+    }
+    geometry.face(&rim);
+}
+
+fn spoke(side: u32) -> Vec3 {
+    let turn = Vec2::from_angle(TAU * (side % SIDES) as f32 / SIDES as f32);
+    vec3(turn.x, 0.0, turn.y)
+}
