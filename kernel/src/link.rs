@@ -11,7 +11,9 @@ use crate::services;
 /// One import of a running module, or of the program.
 pub(crate) struct Import {
     pub signature: Signature,
-    pub take: Take,
+    /// None if the manifest, whose imports are a module's permissions, does not declare it. Calls are
+    /// then refused, rather than the module: some toolchains import whatever their types mention.
+    pub take: Option<Take>,
     /// Where a call goes that names no provider. Found at the first call, or set by `select`.
     pub bound: Option<u32>,
     /// Indexed by provider id, and filled as providers are first called.
@@ -58,29 +60,24 @@ impl Core {
 }
 
 impl Import {
+    pub fn permits(&self, interface: &str) -> bool {
+        self.take.is_some() && self.signature.name == interface
+    }
+
     /// The providers that this import may call.
     pub fn reachable(&self, core: &Core) -> Vec<&'static Module> {
         let Signature { name, major, .. } = &self.signature;
         match self.take {
-            Take::All => core.providers(name, *major),
-            Take::One | Take::Optional => core.slot_provider(name, *major).into_iter().collect(),
+            None => Vec::new(),
+            Some(Take::All) => core.providers(name, *major),
+            Some(Take::One | Take::Optional) => core.slot_provider(name, *major).into_iter().collect(),
         }
     }
 }
 
 impl Module {
-    /// Checks what the code says of itself against its manifest, whose imports are its permissions.
+    /// Checks what the code says of itself against its manifest, and takes it as the module's own.
     pub fn adopt(&self, description: Description, manifest: &Manifest) -> Result<()> {
-        for Signature { name, major, .. } in &description.imports {
-            let declared = manifest.imports.get(name).is_some_and(|import| import.version.major == *major);
-            if !declared && !services::is_standard(name) {
-                return Err(Error::new(
-                    ErrorKind::Denied,
-                    format!("its code imports `{name}` version {major}, which its manifest does not declare"),
-                )
-                .with_hint("add that to the `[imports]` of its module.toml, and build it again"));
-            }
-        }
         for (name, version) in &manifest.exports {
             if !description.exports.iter().any(|export| (&export.name, export.major) == (name, version.major)) {
                 return Err(Error::invalid(format!(
@@ -98,12 +95,9 @@ impl Module {
         let package = self.package();
         let import = |signature: Signature| {
             let declared = package.as_ref().and_then(|package| package.manifest.imports.get(&signature.name));
-            Import {
-                take: declared.map_or(Take::One, |import| import.take),
-                signature,
-                bound: None,
-                routes: Vec::new(),
-            }
+            let declared = declared.filter(|import| import.version.major == signature.major).map(|import| import.take);
+            let take = declared.or(services::is_standard(&signature.name).then_some(Take::One));
+            Import { signature, take, bound: None, routes: Vec::new() }
         };
         self.imports.replace(signatures.into_iter().map(import).collect());
     }
@@ -114,9 +108,9 @@ impl Module {
             self.core.slot_provider(&signature.name, signature.major)?;
         }
         let mut imports = self.imports.borrow_mut();
-        let known = imports.iter().position(|import| (&import.signature, import.take) == (&signature, take));
+        let known = imports.iter().position(|import| (&import.signature, import.take) == (&signature, Some(take)));
         let index = known.unwrap_or_else(|| {
-            imports.push(Import { signature, take, bound: None, routes: Vec::new() });
+            imports.push(Import { signature, take: Some(take), bound: None, routes: Vec::new() });
             imports.len() - 1
         });
         Ok(index as u16)
@@ -147,6 +141,14 @@ impl Module {
         Ok(())
     }
 
+    pub fn undeclared(&self, interface: &str) -> Error {
+        Error::new(
+            ErrorKind::Denied,
+            format!("`{}` may not call `{interface}`: its manifest does not declare that import", self.name),
+        )
+        .with_hint("add it to the `[imports]` of its module.toml")
+    }
+
     fn choose_provider(&self, interface: u16, wanted: Option<u32>) -> Result<(Signature, &'static Module)> {
         let imports = self.imports.borrow();
         let import = imports
@@ -154,7 +156,8 @@ impl Module {
             .ok_or_else(|| Error::invalid(format!("there is no import {interface}")))?;
         let Signature { name, major, .. } = &import.signature;
         let provider = match wanted.or(import.bound) {
-            None if import.take == Take::All => {
+            _ if import.take.is_none() => return Err(self.undeclared(name)),
+            None if import.take == Some(Take::All) => {
                 return Err(Error::invalid(format!("no provider of `{name}` is selected"))
                     .with_hint("call `select` in `mortise:modules` first"));
             }

@@ -88,16 +88,15 @@ impl host::Provider for Services {
 impl modules::Provider for Services {
     fn providers(&mut self, name: &str) -> Result<Vec<ProviderInfo>> {
         let imports = self.caller.imports.borrow();
-        let reachable =
-            imports.iter().filter(|import| import.signature.name == name).map(|import| import.reachable(self.core));
-        let widest = reachable.max_by_key(Vec::len).ok_or_else(|| not_imported(name))?;
+        let reachable = imports.iter().filter(|import| import.permits(name)).map(|import| import.reachable(self.core));
+        let widest = reachable.max_by_key(Vec::len).ok_or_else(|| self.caller.undeclared(name))?;
         Ok(widest.into_iter().map(|module| ProviderInfo { id: module.id, module: module.name.clone() }).collect())
     }
 
     fn select(&mut self, name: &str, provider: u32) -> Result<()> {
         let mut imports = self.caller.imports.borrow_mut();
         let import =
-            imports.iter_mut().find(|import| import.signature.name == name).ok_or_else(|| not_imported(name))?;
+            imports.iter_mut().find(|import| import.permits(name)).ok_or_else(|| self.caller.undeclared(name))?;
         if import.bound != Some(provider) && !import.reachable(self.core).iter().any(|module| module.id == provider) {
             return Err(Error::not_found(format!("{provider} is not the id of a provider of `{name}`")));
         }
@@ -118,10 +117,6 @@ impl modules::Provider for Services {
     fn revision(&mut self) -> Result<u32> {
         Ok(self.core.revision.get())
     }
-}
-
-fn not_imported(name: &str) -> Error {
-    Error::not_found(format!("the caller does not import `{name}`"))
 }
 
 impl monitor::Provider for Services {

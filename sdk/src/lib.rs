@@ -56,11 +56,11 @@
 //! | `string`, `json` | `&str` | `&str` |
 //! | `list<T>` | `&[T]` | `Vec<T>` |
 //! | a record or variant | by value if `Copy`, else by reference | by value |
-//! | `source` | `&[impl Pod]` | `&[u8]`; see [`items`] |
-//! | `target` | `&mut [impl Pod]` | `&mut [u8]`; see [`items_mut`] |
-//! | `sink` | `&mut Vec<impl Pod>` or `&mut Sink` | `&mut` [`Sink`] |
-//! | `list<source>` | `&[&[u8]]` | `&[&[u8]]` |
-//! | `list<target>` | `&mut [&mut [u8]]` | `&mut [&mut [u8]]` |
+//! | `borrow<source>` | `&[impl Pod]` | `&[u8]`; see [`items`] |
+//! | `borrow<target>` | `&mut [impl Pod]` | `&mut [u8]`; see [`items_mut`] |
+//! | `borrow<sink>` | `&mut Vec<impl Pod>` or `&mut Sink` | `&mut` [`Sink`] |
+//! | `list<borrow<source>>` | `&[&[u8]]` | `&[&[u8]]` |
+//! | `list<borrow<target>>` | `&mut [&mut [u8]]` | `&mut [&mut [u8]]` |
 
 pub mod assets;
 pub mod columns;
@@ -68,6 +68,7 @@ pub mod contributions;
 mod document;
 mod handles;
 mod math;
+pub mod render;
 mod services;
 
 /// Bindings of the built-in interfaces, one module for each WIT file.
@@ -90,7 +91,7 @@ pub mod loader {
 
 pub use document::{Dirty, Edit, Follower, SCENE_ROOT};
 pub use handles::Handles;
-pub use mortise_macros::module;
+pub use mortise_macros::{module, wit};
 pub use mortise_runtime::{
     All, Batch, Client, Context, Error, ErrorKind, EventLog, Growable, Optional, Provided, Result, Sink, Text, items,
     items_mut,

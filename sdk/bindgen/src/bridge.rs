@@ -13,7 +13,7 @@ use crate::wit::{Checked, Entry, Lending, Passed, Wit};
 pub fn generate(wit: &Wit, paths: &Paths, imports: &[Used<'_>], exports: &[Used<'_>]) -> Result<TokenStream> {
     let runtime = &paths.runtime;
     let component = quote!(#runtime::component);
-    let bindings = bindings(wit, paths, imports, exports)?;
+    let bindings = crate::typed::generate(wit, paths, imports, exports)?;
     let served = exports.iter().map(|used| export(wit, runtime, used)).collect::<Result<Vec<_>>>()?;
     let mut arms = Vec::new();
     for used in imports {
@@ -56,49 +56,6 @@ pub fn generate(wit: &Wit, paths: &Paths, imports: &[Used<'_>], exports: &[Used<
 
         #(#served)*
         export!(Bridge);
-    })
-}
-
-/// The call of wit-bindgen, for a world of just this module's interfaces.
-fn bindings(wit: &Wit, paths: &Paths, imports: &[Used<'_>], exports: &[Used<'_>]) -> Result<TokenStream> {
-    let items = |verb: &str, list: &[Used<'_>]| {
-        list.iter().map(|used| format!("{verb} {};", used.entry.escaped())).collect::<String>()
-    };
-    let world = format!(
-        "package mortise:component; world module {{ {}{} }}",
-        items("import", imports),
-        items("export", exports)
-    );
-
-    let mut reached: Vec<_> = imports.iter().chain(exports).map(|used| used.entry.id).collect();
-    let mut next = 0;
-    while let Some(&id) = reached.get(next) {
-        reached
-            .extend(wit.resolve.interface_direct_deps(id).filter(|used| !reached.contains(used)).collect::<Vec<_>>());
-        next += 1;
-    }
-    reached.sort();
-    reached.dedup();
-    let mut encodable = Vec::new();
-    for id in reached {
-        for (name, ty) in &wit.resolve.interfaces[id].types {
-            if let TypeDefKind::Record(_) | TypeDefKind::Variant(_) | TypeDefKind::Enum(_) = wit.resolve.types[*ty].kind
-            {
-                encodable.push(format!("{}/{name}", wit.entry(id)?.qualified()));
-            }
-        }
-    }
-    let [derive, serde] = paths.serde_attributes();
-    let files = wit.files.iter().map(|file| file.to_string_lossy());
-    Ok(quote! {
-        ::mortise_sdk::__wit_bindgen::generate!({
-            inline: #world,
-            path: [#(#files),*],
-            generate_all,
-            generate_unused_types: true,
-            runtime_path: "::mortise_sdk::__wit_bindgen::rt",
-            additional_type_attributes: { #(#encodable: [#derive, #serde],)* },
-        });
     })
 }
 

@@ -33,12 +33,7 @@ fn definition(wit: &Wit, paths: &Paths, name: &str, id: TypeId) -> Result<TokenS
     let copy = wit.is_copy(ty).then(|| quote!(Copy,));
     let common = quote!(#about #[derive(Clone, #copy Debug, PartialEq)] #(#serde)*);
     Ok(match &wit.resolve.types[id].kind {
-        _ if wit
-            .built_in_name(ty, "types")
-            .is_some_and(|name| ["buffer", "source", "target", "sink"].contains(&name)) =>
-        {
-            quote!()
-        }
+        _ if wit.built_in_name(ty, "types") == Some("buffer") => quote!(),
         TypeDefKind::Record(record) if rust::glam_type(wit, paths, ty).is_none() => {
             let fields = record.fields.iter().map(|field| {
                 let (docs, name, ty) = (docs(&field.docs), snake(&field.name), rust::owned(wit, paths, field.ty)?);

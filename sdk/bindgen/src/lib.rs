@@ -3,11 +3,14 @@
 //! Bindings are the same for every target and always speak postcard. For a component, a bridge in
 //! the module's crate carries those calls to and from the typed functions that wit-bindgen makes.
 
+#[cfg(feature = "component")]
 mod bridge;
 mod interface;
 mod module;
 mod rust;
 mod shape;
+#[cfg(feature = "component")]
+mod typed;
 mod wit;
 
 use std::path::{Path, PathBuf};
@@ -54,8 +57,21 @@ pub fn write_api(layer: Layer) -> Result<()> {
 
 /// For `module!`: the glue for the crate that is being compiled, or a `compile_error!`.
 pub fn expand_module(instance: impl Into<TokenStream>) -> TokenStream {
-    let folder = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-    module::generate(&folder, &instance.into()).unwrap_or_else(|error| {
+    expand(|folder| module::generate(folder, &instance.into()))
+}
+
+/// For `wit!`: the bindings of the folder that a string literal names, or a `compile_error!`.
+pub fn expand_wit(literal: impl Into<TokenStream>) -> TokenStream {
+    expand(|folder| {
+        let literal = literal.into().to_string();
+        let path = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let local = folder.join(path.context("give the folder of WIT files as a string")?);
+        module::own_interfaces(&Wit::load(&built_in_folder(), Some(&local))?)
+    })
+}
+
+fn expand(generate: impl FnOnce(&Path) -> Result<TokenStream>) -> TokenStream {
+    generate(Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default())).unwrap_or_else(|error| {
         let message = format!("{error:#}");
         quote!(::core::compile_error!(#message);)
     })

@@ -9,7 +9,7 @@ use quote::quote;
 
 use crate::rust::{self, Paths, snake};
 use crate::wit::{Entry, Wit};
-use crate::{bridge, built_in_folder, interface};
+use crate::{built_in_folder, interface};
 
 /// The imports that need no declaring, in the order of `Connection::standard_imports`.
 const STANDARD_IMPORTS: [&str; 3] = ["mortise:log", "mortise:host", "mortise:modules"];
@@ -22,14 +22,32 @@ pub struct Used<'a> {
     pub minor: u32,
 }
 
+fn through_sdk() -> Paths {
+    let sdk = quote!(::mortise_sdk);
+    Paths { runtime: quote!(#sdk::__runtime), built_in: quote!(#sdk::api), glam: quote!(#sdk::glam) }
+}
+
+/// The Rust module `wit`. Including each file makes cargo rebuild the crate when one changes.
+pub fn own_interfaces(wit: &Wit) -> Result<TokenStream> {
+    let own = || wit.interfaces().filter(|entry| entry.local);
+    let modules = own().map(|entry| interface::generate(wit, &through_sdk(), entry)).collect::<Result<Vec<_>>>()?;
+    let files = own().map(|entry| entry.file.to_string_lossy());
+    Ok(quote! {
+        /// Interfaces that are not built in.
+        pub(crate) mod wit {
+            #(const _: &[u8] = ::core::include_bytes!(#files);)*
+            #(#modules)*
+        }
+    })
+}
+
 pub fn generate(folder: &Path, instance: &TokenStream) -> Result<TokenStream> {
     let file = folder.join(Manifest::FILE);
     let text = std::fs::read_to_string(&file).with_context(|| format!("a module needs {}", file.display()))?;
     let manifest = Manifest::parse(&text).with_context(|| file.display().to_string())?;
     let local = folder.join("wit");
     let wit = Wit::load(&built_in_folder(), local.is_dir().then_some(&local))?;
-    let sdk = quote!(::mortise_sdk);
-    let paths = Paths { runtime: quote!(#sdk::__runtime), built_in: quote!(#sdk::api), glam: quote!(#sdk::glam) };
+    let (sdk, paths) = (quote!(::mortise_sdk), through_sdk());
     let runtime = &paths.runtime;
 
     let declared = || manifest.imports.iter().filter(|(name, _)| !STANDARD_IMPORTS.contains(&name.as_str()));
@@ -64,18 +82,16 @@ pub fn generate(folder: &Path, instance: &TokenStream) -> Result<TokenStream> {
         let (index, module) = (used.index, paths.interface(used.entry));
         quote!(#index => #module::dispatch(&mut self.0, call),)
     });
-    let own_interfaces =
-        wit.interfaces().filter(|entry| entry.local).map(|entry| interface::generate(&wit, &paths, entry));
-    let own_interfaces = own_interfaces.collect::<Result<Vec<_>>>()?;
-    let watched =
-        wit.files.iter().filter(|file| file.starts_with(&local)).chain([&file]).map(|file| file.to_string_lossy());
-    let bridge = bridge::generate(&wit, &paths, &imports, &exports)?;
+    let (own_interfaces, file) = (own_interfaces(&wit)?, file.to_string_lossy());
+    #[cfg(feature = "component")]
+    let bridge = crate::bridge::generate(&wit, &paths, &imports, &exports)?;
+    #[cfg(not(feature = "component"))]
+    let bridge = quote!();
 
     Ok(quote! {
-        #(const _: &[u8] = ::core::include_bytes!(#watched);)*
+        const _: &[u8] = ::core::include_bytes!(#file);
 
-        /// The interfaces in this crate's `wit` folder.
-        pub(crate) mod wit { #(#own_interfaces)* }
+        #own_interfaces
 
         /// The imports that `module.toml` declares, and the two that every module has.
         #[derive(Clone, Copy)]

@@ -115,8 +115,8 @@ pub fn spell(wit: &Wit, ty: Type, named: &dyn Fn(TypeId) -> Option<TokenStream>)
             quote!((#(#items,)*))
         }
         TypeDefKind::Handle(_) | TypeDefKind::Resource => bail!(
-            "a resource is only supported as a parameter that is a `source`, `target`, `sink`, `list<source>` or \
-             `list<target>`; use a u64 as a handle"
+            "the only resources supported are parameters of the types `borrow<source>`, `borrow<target>` and \
+             `borrow<sink>`, and lists of the first two; use a u64 as a handle"
         ),
         other => bail!("`{}` is not supported; use a record, variant, enum, tuple, option or list", other.as_str()),
     })

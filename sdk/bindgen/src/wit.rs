@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use mortise_manifest::InterfaceVersion;
 use wit_parser::{
-    Function, FunctionKind, InterfaceId, PackageName, Resolve, Stability, Type, TypeDefKind, TypeId, TypeOwner,
+    Function, FunctionKind, Handle, InterfaceId, PackageName, Resolve, Stability, Type, TypeDefKind, TypeId, TypeOwner,
     UnresolvedPackageGroup,
 };
 
 /// The built-in interfaces and a module's own.
 pub struct Wit {
     pub resolve: Resolve,
-    /// Every file, each after those that it uses.
-    pub files: Vec<PathBuf>,
     entries: Vec<Entry>,
 }
 
@@ -33,16 +31,6 @@ impl Entry {
     /// The name that manifests use.
     pub fn manifest_name(&self) -> String {
         mortise_manifest::interface_name(&self.package.namespace, &self.package.name, &self.name)
-    }
-
-    /// `namespace:package/interface@version`.
-    pub fn qualified(&self) -> String {
-        self.package.interface_id(&self.name)
-    }
-
-    /// The same as WIT source, where any of the names may be a keyword.
-    pub fn escaped(&self) -> String {
-        format!("%{}", self.qualified().replace(':', ":%").replace('/', "/%"))
     }
 }
 
@@ -86,30 +74,28 @@ impl Wit {
                 waiting.push((file, text, uses, is_local));
             }
         }
-        let mut wit = Self { resolve: Resolve::new(), files: Vec::new(), entries: Vec::new() };
+        let mut wit = Self { resolve: Resolve::new(), entries: Vec::new() };
         while !waiting.is_empty() {
             // If none is ready, the parser names what the first one lacks.
             let loaded = |package| wit.resolve.package_names.contains_key(package);
             let ready = waiting.iter().position(|(_, _, uses, _)| uses.iter().all(loaded));
             let (file, text, _, local) = waiting.remove(ready.unwrap_or(0));
-            wit.add(file, &text, local)?;
+            wit.add(&file, &text, local)?;
         }
         Ok(wit)
     }
 
-    fn add(&mut self, file: PathBuf, text: &str, local: bool) -> Result<()> {
-        let id =
-            self.resolve.push_str(&file, text).map_err(|error| anyhow!("{}", self.resolve.render_error(&error)))?;
+    fn add(&mut self, file: &Path, text: &str, local: bool) -> Result<()> {
+        let id = self.resolve.push_str(file, text).map_err(|error| anyhow!("{}", self.resolve.render_error(&error)))?;
         let package = &self.resolve.packages[id];
         let Some(version) = &package.name.version else {
             bail!("{}: the package has no version; write `package {}@1.0.0;`", file.display(), package.name);
         };
         let version = InterfaceVersion { major: version.major.try_into()?, minor: version.minor.try_into()? };
         for (name, &id) in &package.interfaces {
-            let (package, name, file) = (package.name.clone(), name.clone(), file.clone());
+            let (package, name, file) = (package.name.clone(), name.clone(), file.to_owned());
             self.entries.push(Entry { id, package, name, version, file, local });
         }
-        self.files.push(file);
         Ok(())
     }
 
@@ -188,12 +174,20 @@ impl Wit {
     }
 
     fn lending(&self, ty: Type) -> Option<Lending> {
-        match self.built_in_name(ty, "types")? {
+        let TypeDefKind::Handle(Handle::Borrow(resource)) = self.kind(ty)? else { return None };
+        self.built_in_name(Type::Id(*resource), "types")?;
+        // All three are aliases of `buffer`, so only the name on the way there tells them apart.
+        let aliased = |id: &TypeId| match self.resolve.types[*id].kind {
+            TypeDefKind::Type(Type::Id(inner)) => Some(inner),
+            _ => None,
+        };
+        let lending = |id| match self.definition(id)?.1 {
             "source" => Some(Lending::Source),
             "target" => Some(Lending::Target),
             "sink" => Some(Lending::Sink),
             _ => None,
-        }
+        };
+        std::iter::successors(Some(*resource), aliased).filter_map(lending).last()
     }
 
     /// An interface's functions, those of earlier minor versions first.

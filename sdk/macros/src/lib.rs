@@ -1,4 +1,4 @@
-//! The `module!` macro. `mortise-bindgen` does its work.
+//! The SDK's macros. `mortise-bindgen` does their work.
 
 use proc_macro::TokenStream;
 
@@ -11,4 +11,11 @@ use proc_macro::TokenStream;
 #[proc_macro]
 pub fn module(instance: TokenStream) -> TokenStream {
     mortise_bindgen::expand_module(instance).into()
+}
+
+/// For a test or a program that is no module: defines the module `wit`, with the bindings of the WIT
+/// files in a folder, given from the crate's. Use it at the crate's root.
+#[proc_macro]
+pub fn wit(folder: TokenStream) -> TokenStream {
+    mortise_bindgen::expand_wit(folder).into()
 }

@@ -153,3 +153,21 @@ impl<'a, H: HostBuffer> Copies<'a, H> {
         Ok(())
     }
 }
+
+/// Holds the handles that an export was lent until it returns.
+pub struct Borrows<T>(RefCell<Vec<Box<T>>>);
+
+impl<T> Default for Borrows<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T> Borrows<T> {
+    pub fn keep(&self, handle: T) -> &T {
+        let mut kept = self.0.borrow_mut();
+        kept.push(Box::new(handle));
+        // SAFETY: a box's content does not move, and none is dropped before `self` is.
+        unsafe { &*ptr::from_ref(&*kept[kept.len() - 1]) }
+    }
+}
