@@ -16,7 +16,7 @@ use mortise_sdk::api::log::Level;
 use mortise_sdk::{Context, Result};
 use serde_json::{Map, Value};
 
-use crate::report::Report;
+use crate::report::{Failure, Report};
 
 /// How to play.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -49,7 +49,7 @@ impl RunFlags {
 /// Plays `scene`, or else the project's start scene, to its end.
 ///
 /// The report has what the game answered (`ticks`, `state_hash`, `tick_ms_p50`) and the run's `modules`.
-pub fn play(mut lock: Lock, locations: &Locations, scene: Option<&Path>, flags: &RunFlags) -> Result<Report> {
+pub fn play(mut lock: Lock, locations: &Locations, scene: Option<&Path>, flags: &RunFlags) -> Result<Report, Failure> {
     for name in &flags.uses {
         override_lock::use_module(&mut lock, locations, name).within(format_args!("--use {name}"))?;
     }
@@ -64,7 +64,8 @@ pub fn play(mut lock: Lock, locations: &Locations, scene: Option<&Path>, flags: 
     if let Some(file) = &flags.screenshot {
         game.set_screenshot(&paths::for_module(file)?)?;
     }
-    let mut figures: Map<String, Value> = serde_json::from_str(&game.run()?).within("the game's answer")?;
+    let answer = game.run().map_err(|error| Failure::of_run(error, &kernel))?;
+    let mut figures: Map<String, Value> = serde_json::from_str(&answer).within("the game's answer")?;
     figures.insert("modules".to_owned(), kernel.module_names().into());
     Ok(Report::of_figures(figures))
 }

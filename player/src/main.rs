@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use mortise_kernel::Locations;
 use mortise_manifest::Lock;
-use mortise_player::report::{self, Report};
+use mortise_player::report::{self, Failure, Report};
 use mortise_player::{RunFlags, paths};
 use mortise_sdk::{Error, Result};
 
@@ -28,13 +28,14 @@ fn main() -> ExitCode {
     report::finish(play(folder, &flags), json)
 }
 
-fn play(folder: Option<PathBuf>, flags: &RunFlags) -> Result<Report> {
+fn play(folder: Option<PathBuf>, flags: &RunFlags) -> Result<Report, Failure> {
     let has_lock = |folder: &Path| folder.join(Lock::FILE).is_file();
     let own_folder = || std::env::current_exe().ok()?.parent().filter(|folder| has_lock(folder)).map(Path::to_owned);
     let folder = paths::absolute(&folder.or_else(own_folder).unwrap_or_else(|| ".".into()))?;
     if !has_lock(&folder) {
         return Err(Error::not_found(format!("there is no {} in {}", Lock::FILE, folder.display()))
-            .with_hint("give the game's folder; for a project, run `mortise sync` in it first"));
+            .with_hint("give the game's folder; for a project, run `mortise sync` in it first")
+            .into());
     }
     let locations = Locations::discover(&folder)?;
     mortise_player::play(mortise_kernel::read_lock(&locations.project)?, &locations, None, flags)

@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use mortise_sdk::Result;
+use mortise_kernel::Kernel;
+use mortise_sdk::api::log::Level;
+use mortise_sdk::api::monitor::Monitor;
+use mortise_sdk::{Error, Result};
 use serde_json::{Map, Value, json};
 
 /// A command's result, for programs and for people.
@@ -24,6 +27,31 @@ impl Report {
     }
 }
 
+/// Why a command failed.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    error: Error,
+    /// It has reached stderr already, through the log.
+    told: bool,
+}
+
+impl Failure {
+    /// An error from a module of a kernel that echoes its log. A module may log an error as well as
+    /// return it, and the user should read it once.
+    pub fn of_run(error: Error, kernel: &Kernel) -> Self {
+        let log = kernel.import::<Monitor>().and_then(|monitor| monitor.messages(0));
+        let mut messages = log.into_iter().flat_map(|batch| batch.messages);
+        let told = messages.any(|message| message.level == Level::Error && message.text.ends_with(&error.to_string()));
+        Self { error, told }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, told: false }
+    }
+}
+
 fn plain(value: &Value) -> String {
     match value {
         Value::Null => "none".to_owned(),
@@ -35,11 +63,13 @@ fn plain(value: &Value) -> String {
 
 /// Prints the outcome and gives the exit code: 0, or 1 for a failure. With `json`, stdout gets one
 /// JSON value either way.
-pub fn finish(outcome: Result<Report>, json: bool) -> ExitCode {
+pub fn finish(outcome: Result<Report, Failure>, json: bool) -> ExitCode {
     let (report, code) = match outcome {
         Ok(report) => (report, ExitCode::SUCCESS),
-        Err(error) => {
-            eprintln!("error: {error}");
+        Err(Failure { error, told }) => {
+            if !told {
+                eprintln!("error: {error}");
+            }
             let json = json!({ "error": { "message": error.message, "hint": error.hint } });
             (Report { json, text: String::new() }, ExitCode::FAILURE)
         }

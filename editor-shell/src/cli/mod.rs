@@ -12,7 +12,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use mortise_manifest::Facility;
 use mortise_player::RunFlags;
-use mortise_player::report::{self, Report};
+use mortise_player::report::{self, Failure, Report};
 use mortise_sdk::Result;
 use mortise_sdk::api::log::Level;
 
@@ -79,25 +79,25 @@ pub fn main() -> ExitCode {
     report::finish(outcome, json)
 }
 
-fn perform(command: Command) -> Result<Report> {
-    match command {
-        Command::New { dir } => new::create(&dir),
+fn perform(command: Command) -> Result<Report, Failure> {
+    Ok(match command {
+        Command::New { dir } => new::create(&dir)?,
         Command::Run { path, flags } => {
             let Session { plan, locations, file } = Session::open(&path)?;
-            mortise_player::play(plan.lock, &locations, file.as_deref(), &flags)
+            mortise_player::play(plan.lock, &locations, file.as_deref(), &flags)?
         }
-        Command::Info { file } => files::info(&file),
-        Command::Convert { input, output } => files::convert(&input, &output),
-        Command::Sync => modules::sync(),
-        Command::Modules => modules::list(),
-    }
+        Command::Info { file } => files::info(&file)?,
+        Command::Convert { input, output } => files::convert(&input, &output)?,
+        Command::Sync => modules::sync()?,
+        Command::Modules => modules::list()?,
+    })
 }
 
-fn edit(path: &Path) -> Result<Report> {
+fn edit(path: &Path) -> Result<Report, Failure> {
     refuse_mistyped_command(path);
     let session = Session::open(path)?;
     let kernel = session.start(&[Facility::Editor, Facility::Display, Facility::Gpu], Some(Level::Info))?;
-    crate::editor::run(&kernel, session.file.as_deref())?;
+    crate::editor::run(&kernel, session.file.as_deref()).map_err(|error| Failure::of_run(error, &kernel))?;
     Ok(Report { json: serde_json::json!({}), text: String::new() })
 }
 

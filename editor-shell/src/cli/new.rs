@@ -3,11 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use mortise_kernel::Locations;
 use mortise_manifest::Lock;
 use mortise_player::paths;
 use mortise_player::report::Report;
-use mortise_registry::{Bundle, Package, Project, mortise_version};
+use mortise_registry::{Package, Project, mortise_version};
 use mortise_sdk::{Context, Error, Result};
 use serde_json::json;
 
@@ -26,7 +25,10 @@ pub fn create(dir: &Path) -> Result<Report> {
             Error::invalid(format!("{} already has a {taken}", dir.display())).with_hint("choose another folder")
         );
     }
-    let packages = Bundle::open(&Locations::discover(Path::new("."))?.bundle)?.packages()?;
+    // A broken install is found before anything is written.
+    let bundled = Session::without_project(&folder)?;
+    bundled.start(&[], None)?;
+    let packages: Vec<_> = bundled.plan.packages.into_values().collect();
     let name = folder.file_name().map_or("game".into(), |name| name.to_string_lossy());
     let write = || {
         fs::create_dir_all(folder.join("assets"))?;

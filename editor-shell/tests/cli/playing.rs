@@ -33,8 +33,9 @@ fn a_game_has_no_editor_and_a_headless_one_has_a_gpu_only_for_a_screenshot() {
     let desk = Desk::with_game();
     let plain = play(&desk, "game", "90", &[]);
     let pictured = play(&desk, "game", "90", &["--screenshot", "shot.png"]);
-    let has =
-        |report| ["mortise/world", "mortise/render-wgpu", "mortise/window", "mortise/inspector"].map(|name| ran(report, name));
+    let has = |report| {
+        ["mortise/world", "mortise/render-wgpu", "mortise/window", "mortise/inspector"].map(|name| ran(report, name))
+    };
     assert_eq!((has(&plain), has(&pictured)), ([true, false, false, false], [true, true, false, false]));
     assert_eq!(pictured["state_hash"], plain["state_hash"]);
 
@@ -87,4 +88,31 @@ fn the_player_finds_its_game_beside_itself_or_in_the_working_directory() {
     let mut command = desk.command(&beside, "", &flags);
     command.env("MORTISE_BUNDLE", text_of(&mortise_testing::bundle()));
     assert_eq!(Outcome::of(&mut command).json()["state_hash"], expected);
+}
+
+#[test]
+fn a_module_placed_as_a_component_brings_its_loader_and_plays_alike() {
+    let desk = Desk::with_game();
+    desk.copy(&checkout("examples/modules/spin"), "game/spin");
+    desk.edit("game/assets/main.scene.json", r#""camera": {}"#, r#""camera": {}, "spin": {}"#);
+    desk.edit("game/mortise.toml", "\"mortise/wasm-host\"", "# \"mortise/wasm-host\"");
+    desk.want(r#""example/spin" = { path = "spin", placement = "native" }"#);
+    let native = play(&desk, "game", "30", &[]);
+    desk.edit("game/mortise.toml", "\"native\"", "\"component\"");
+    let sandboxed = play(&desk, "game", "30", &[]);
+    assert_eq!([&native, &sandboxed].map(|report| ran(report, "mortise/wasm-host")), [false, true]);
+    assert_eq!(sandboxed["state_hash"], native["state_hash"]);
+}
+
+#[test]
+fn a_lone_world_finds_its_models_from_the_folder_that_its_format_marks() {
+    let Some(corpus) = mortise_testing::corpus() else { return };
+    let desk = Desk::new();
+    desk.copy(&corpus.join("bloom"), "bloom");
+    let world = "bloom/assets/worlds/arena_02_v2.world.json";
+    let log =
+        || desk.mortise(&["run", world, "--headless", "--ticks", "1", "--screenshot", "shot.png"]).success().stderr;
+    assert!(!log().contains("prop_tree.glb"));
+    fs::remove_file(desk.path("bloom/editor.project.json")).unwrap();
+    assert!(log().contains("prop_tree.glb"));
 }

@@ -1,4 +1,4 @@
-//! The install that users get: the programs, the bundled modules and the licences.
+//! The install that users get: the programs, the bundled modules, the manual and the licences.
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
@@ -32,10 +32,8 @@ fn assemble_with(workspace: &Workspace, notices: &str, strip: bool) -> Result<()
     if install.exists() {
         fs::remove_dir_all(&install).within(install.display())?;
     }
-    let bin = install.join("bin");
-    fs::create_dir_all(&bin).within(bin.display())?;
     for name in PROGRAMS {
-        copy(&workspace.program(name), &bin.join(format!("{name}{EXE_SUFFIX}")), strip)?;
+        copy(&workspace.program(name), &install.join("bin").join(format!("{name}{EXE_SUFFIX}")), strip)?;
     }
     // Libraries are stripped before they are packed, since packing fixes their hashes.
     let scratch = tempfile::tempdir_in(&target).within(target.display())?;
@@ -45,6 +43,9 @@ fn assemble_with(workspace: &Workspace, notices: &str, strip: bool) -> Result<()
     })?;
     for name in DOCUMENTS {
         copy(&workspace.root.join(name), &install.join(name), false)?;
+    }
+    for page in Entry::all_below(&workspace.root.join("docs"))? {
+        copy(&page.path, &install.join("docs").join(page.name), false)?;
     }
     fs::write(install.join("LICENSE-THIRD-PARTY"), notices).within(install.display())?;
 
@@ -61,7 +62,8 @@ fn assemble_with(workspace: &Workspace, notices: &str, strip: bool) -> Result<()
 }
 
 fn copy(from: &Path, to: &Path, strip: bool) -> Result<()> {
-    fs::copy(from, to).within(format_args!("cannot copy {} to {}", from.display(), to.display()))?;
+    let copied = fs::create_dir_all(to.parent().unwrap_or(to)).and_then(|()| fs::copy(from, to));
+    copied.within(format_args!("cannot copy {} to {}", from.display(), to.display()))?;
     if strip {
         let keep_exports = if cfg!(target_os = "macos") { "-x" } else { "--strip-unneeded" };
         process::step(Command::new("strip").arg(keep_exports).arg(to))?;
@@ -81,6 +83,8 @@ mod tests {
         let workspace = pack::tests::built_checkout(root.path()).unwrap();
         let install = root.path().join("target/dist");
         fs::create_dir_all(&install).unwrap();
+        fs::create_dir_all(root.path().join("docs")).unwrap();
+        fs::write(root.path().join("docs/page.md"), "text").unwrap();
         let inputs = PROGRAMS
             .map(|name| workspace.program(name))
             .into_iter()
@@ -94,7 +98,15 @@ mod tests {
         names.sort();
         assert_eq!(
             names,
-            ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY", "README.md", "bin/mortise", "bin/mortise-player"]
+            [
+                "LICENSE-APACHE",
+                "LICENSE-MIT",
+                "LICENSE-THIRD-PARTY",
+                "README.md",
+                "bin/mortise",
+                "bin/mortise-player",
+                "docs/page.md"
+            ]
         );
         Bundle::open(&install.join("lib/mortise")).unwrap().packages().unwrap()[0].verify().unwrap();
         assert!(root.path().join(format!("target/mortise-{}-{NATIVE_TARGET}.zip", mortise_version())).is_file());

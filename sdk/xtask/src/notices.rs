@@ -41,3 +41,14 @@ fn licence_texts(folder: &Path) -> Vec<String> {
         .map(|text| text.trim().replace("\r\n", "\n"))
         .collect()
 }
+
+#[test]
+fn notices_cover_what_is_shipped_and_not_what_only_builds_it() {
+    let notices = gather(&Workspace::with_dependencies().unwrap());
+    let lists = |name: &str| notices.lines().any(|line| line.starts_with(&format!("{name} ")));
+    assert_eq!(
+        ["clap", "wgpu", "rapier3d", "serde_derive", "mortise-kernel"].map(lists),
+        [true, true, true, false, false]
+    );
+    assert!(notices.contains("Permission is hereby granted") && notices.contains("SIL OPEN FONT LICENSE"));
+}
