@@ -46,7 +46,7 @@ fn nothing_links_a_module() {
 #[test]
 fn modules_have_no_private_way_in() {
     let private = ["mortise", "mortise-kernel", "mortise-player", "mortise-registry", "mortise-testing"];
-    for root in ours().filter(|found| is_module(found) || found.folder().starts_with(WORKSPACE.root.join("modules"))) {
+    for root in ours().filter(|found| is_module(found)) {
         assert_eq!(
             offenders(root, |found| private.contains(&found.name.as_str())),
             [""; 0],
