@@ -8,6 +8,7 @@ use mortise_sdk::Result;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::assets::Vertex;
+use mortise_sdk::glam::{Affine3A, Vec3};
 
 use crate::colors::Palette;
 use crate::ground::Ground;
@@ -15,15 +16,19 @@ use crate::ground::Ground;
 /// Cells along the side of a chunk.
 const CHUNK_CELLS: usize = 64;
 const ROUGHNESS: f32 = 0.95;
+/// Metres that the ground is drawn below its heights. A floor, a road or a baked copy of the ground
+/// that lies right on it then covers it cleanly, where the two would flicker through each other.
+const SINK: f32 = 1.0 / 64.0;
 
 pub fn upload(renderer: Renderer, ground: &Ground) -> Result<Vec<Piece>> {
     let material = Rc::new(Resource::new(renderer, renderer.create_material(Color::WHITE, ROUGHNESS, 0.0)?));
     let palette = Palette::new(ground);
+    let local = Affine3A::from_translation(Vec3::NEG_Y * SINK);
     let mut pieces = Vec::new();
     for rows in spans(ground.depth) {
         for columns in spans(ground.width) {
             let mesh = chunk(ground, &palette, columns, rows.clone()).upload(renderer)?;
-            pieces.push(Piece::new(Rc::new(mesh), Rc::clone(&material)));
+            pieces.push(Piece { local, ..Piece::new(Rc::new(mesh), Rc::clone(&material)) });
         }
     }
     Ok(pieces)

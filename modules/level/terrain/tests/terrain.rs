@@ -37,7 +37,9 @@ fn it_is_drawn_with_grass_and_rock_or_with_its_layers() -> Result<()> {
     studio.load(json!({}), json!({ "land": land() }))?;
     set_land(&studio.rig, json!([]))?;
     let bounds = studio.renderer.bounds_of(&[0_u64; 0])?.unwrap();
-    assert_eq!((bounds.min, bounds.max), (vec3(-20.0, 1.0, -20.0), vec3(20.0, 4.0, 15.0)));
+    assert!(
+        bounds.min.abs_diff_eq(vec3(-20.0, 1.0, -20.0), 0.02) && bounds.max.abs_diff_eq(vec3(20.0, 4.0, 15.0), 0.02)
+    );
     let above = camera(vec3(-10.0, 50.0, 0.0), Vec3::ZERO);
     let photo = studio.photo("terrain", above)?;
     let (grass, rock) = (photo.color_at(Vec3::Y), photo.color_at(vec3(10.0, 2.5, 0.0)));
@@ -63,6 +65,18 @@ fn it_is_drawn_with_grass_and_rock_or_with_its_layers() -> Result<()> {
     studio.rig.import::<Document>()?.edit("Remove", |edit| edit.remove_record("land", "terrain"))?;
     studio.rig.frame()?;
     assert_eq!(studio.figures(["meshes", "materials", "batches"])?, [0; 3]);
+    Ok(())
+}
+
+#[test]
+fn a_floor_laid_right_on_it_covers_it() -> Result<()> {
+    let studio = Studio::new(&["mortise/terrain", "mortise/scene"])?;
+    let floor =
+        json!({ "transform": { "position": [0, 0.5, 0], "scale": [10, 1, 10] }, "shape": { "color": [1, 0, 0, 1] } });
+    studio.load(json!({}), json!({ "land": land(), "floor": floor }))?;
+    set_land(&studio.rig, json!([]))?;
+    let photo = studio.photo("terrain-floor", camera(vec3(3.0, 9.0, 14.0), Vec3::ZERO))?;
+    assert!((-40..40).all(|step| photo.hue_at(vec3(0.1 * step as f32, 1.0, 0.07 * step as f32)) == "red"));
     Ok(())
 }
 

@@ -1,19 +1,20 @@
 //! `mortise:cameras`: the scene's own camera, and one that shows everything.
 
-use mortise_sdk::Result;
 use mortise_sdk::api::cameras::Provider;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::api::math::Bounds;
-use mortise_sdk::api::renderer::Camera;
+use mortise_sdk::api::renderer::{Camera, Environment};
 use mortise_sdk::columns::Transform;
-use mortise_sdk::glam::{BVec3, EulerRot, Quat, Vec2, Vec3};
+use mortise_sdk::glam::{BVec3, EulerRot, FloatExt, Quat, Vec2, Vec3};
+use mortise_sdk::{Result, SCENE_ROOT};
 
 use crate::{Scene, records};
 
 const NEAR: f32 = 0.05;
-const OVERVIEW_FIELD_OF_VIEW: f32 = 0.8;
-const OVERVIEW_YAW: f32 = 0.55;
-const OVERVIEW_PITCH: f32 = -0.5;
+const OVERVIEW_FIELD_OF_VIEW: f32 = 0.85;
+const OVERVIEW_YAW: f32 = 0.5;
+/// Radians that the overview looks down on something wide and flat, and on something tall.
+const OVERVIEW_PITCH: (f32, f32) = (0.78, 0.4);
 /// The overview fits a picture at least this much wider than it is tall.
 const OVERVIEW_ASPECT: f32 = 1.5;
 
@@ -59,13 +60,19 @@ impl Provider for Scene {
 
     fn overview(&mut self) -> Result<Camera> {
         let drawn = self.imports.renderer.get().map(|renderer| renderer.bounds_of(&[0_u64; 0])).transpose()?.flatten();
-        Ok(framing(drawn.unwrap_or(Bounds { min: Vec3::splat(-5.0), max: Vec3::splat(5.0) })))
+        let bounds = drawn.unwrap_or(Bounds { min: Vec3::new(-5.0, 0.0, -5.0), max: Vec3::splat(5.0) });
+        // Light from the side shows shapes and shadows, which light from behind the camera would hide.
+        let environment = self.imports.document.get::<records::Environment>(SCENE_ROOT, "environment").ok().flatten();
+        let sun_on_right = environment.is_some_and(|record| Environment::from(record).sun_direction.x > 0.0);
+        Ok(framing(bounds, if sun_on_right { -OVERVIEW_YAW } else { OVERVIEW_YAW }))
     }
 }
 
-/// The nearest camera at the overview's angle that has all of a box in sight.
-fn framing(bounds: Bounds) -> Camera {
-    let rotation = Quat::from_euler(EulerRot::YXZ, OVERVIEW_YAW, OVERVIEW_PITCH, 0.0);
+/// The nearest camera with this heading that has all of a box in sight.
+fn framing(bounds: Bounds, yaw: f32) -> Camera {
+    let size = bounds.size();
+    let tallness = (size.y / size.x.min(size.z)).min(1.0);
+    let rotation = Quat::from_euler(EulerRot::YXZ, yaw, -OVERVIEW_PITCH.0.lerp(OVERVIEW_PITCH.1, tallness), 0.0);
     let spread = (OVERVIEW_FIELD_OF_VIEW / 2.0).tan() * Vec2::new(OVERVIEW_ASPECT, 1.0) * 0.94;
     // In the camera's axes, each side of the view is pushed inwards until it touches a corner.
     let (mut low, mut high) = (Vec2::INFINITY, Vec2::NEG_INFINITY);

@@ -37,7 +37,12 @@ impl Model {
         let upload_mesh = |mesh: &assets::Mesh| {
             let (vertices, indices) = (mesh.vertices.read::<Vertex>(&data)?, mesh.indices.read::<u32>(&data)?);
             let materials = mesh.material.map_or(Ok(&plain), |index| item(&materials, index, "material"))?;
-            let handle = (!indices.is_empty()).then(|| renderer.create_mesh(vertices, indices)).transpose()?;
+            let two_sided = mesh.material.is_some_and(|index| model.materials[index].two_sided);
+            let mut indices = indices.to_vec();
+            if !two_sided {
+                add_missing_fronts(vertices, &mut indices);
+            }
+            let handle = (!indices.is_empty()).then(|| renderer.create_mesh(vertices, &indices)).transpose()?;
             Ok(handle.map(|handle| (Rc::new(Resource::new(renderer, handle)), materials)))
         };
         let meshes = model.meshes.iter().map(upload_mesh).collect::<Result<Vec<_>>>()?;
@@ -61,6 +66,19 @@ impl Model {
             Piece { tint, material, ..piece.clone() }
         })
     }
+}
+
+/// Models made for engines that draw both sides often have triangles wound against their own
+/// normals, and would look inside out here. Each such triangle gets a twin that faces the other way.
+fn add_missing_fronts(vertices: &[Vertex], indices: &mut Vec<u32>) {
+    let twin = |&[a, b, c]: &[u32; 3]| {
+        let corners = [vertices.get(a as usize)?, vertices.get(b as usize)?, vertices.get(c as usize)?];
+        let [first, second, third] = corners.map(|corner| Vec3::from(corner.position));
+        let front = (second - first).cross(third - first);
+        corners.iter().all(|corner| front.dot(corner.normal.into()) < 0.0).then_some([a, c, b])
+    };
+    let twins: Vec<_> = indices.as_chunks().0.iter().filter_map(twin).collect();
+    indices.extend(twins.as_flattened());
 }
 
 pub fn load_texture(assets: Assets, renderer: Renderer, path: &str) -> Result<Resource> {

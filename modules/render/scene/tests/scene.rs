@@ -23,19 +23,22 @@ fn at(position: Vec3, component: &str, record: Value) -> Value {
     json!({ "transform": { "position": position }, component: record })
 }
 
-/// Writes `quad.gltf`: a green square of 2 m that faces +Z.
+/// Writes `quad.gltf`: a green square of 2 m whose normals face +Z. Its top left half is wound the wrong way.
 fn write_model(studio: &Studio) -> Result<()> {
-    let corners = [[-1, -1], [1, -1], [1, 1], [-1, -1], [1, 1], [-1, 1]].map(|[x, y]| [x as f32, y as f32, 0.0]);
-    studio.rig.write("quad.bin", mortise_sdk::bytemuck::bytes_of(&corners))?;
+    let corners = [[-1, -1], [1, -1], [1, 1], [-1, -1], [-1, 1], [1, 1]].map(|[x, y]| [x as f32, y as f32, 0.0]);
+    studio.rig.write("quad.bin", mortise_sdk::bytemuck::bytes_of(&[corners, [[0.0, 0.0, 1.0]; 6]]))?;
     let model = json!({
         "asset": { "version": "2.0" },
         "scenes": [{ "nodes": [0] }],
         "nodes": [{ "mesh": 0 }],
-        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "NORMAL": 1 }, "material": 0 }] }],
         "materials": [{ "pbrMetallicRoughness": { "baseColorFactor": GREEN, "metallicFactor": 0 } }],
-        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 6, "type": "VEC3", "min": [-1, -1, 0], "max": [1, 1, 0] }],
-        "bufferViews": [{ "buffer": 0, "byteLength": 72 }],
-        "buffers": [{ "uri": "quad.bin", "byteLength": 72 }],
+        "accessors": [
+            { "bufferView": 0, "componentType": 5126, "count": 6, "type": "VEC3", "min": [-1, -1, 0], "max": [1, 1, 0] },
+            { "bufferView": 1, "componentType": 5126, "count": 6, "type": "VEC3" },
+        ],
+        "bufferViews": [{ "buffer": 0, "byteLength": 72 }, { "buffer": 0, "byteOffset": 72, "byteLength": 72 }],
+        "buffers": [{ "uri": "quad.bin", "byteLength": 144 }],
     });
     studio.rig.write("quad.gltf", model.to_string())
 }
@@ -143,8 +146,9 @@ fn models_are_shown_and_a_missing_one_is_a_box_with_one_warning() -> Result<()> 
     });
     studio.load(grey_day(), entities)?;
     let photo = studio.photo("models", camera(Vec3::Z * 10.0, Vec3::ZERO))?;
-    let places = [vec3(0.8, 0.8, 0.0), vec3(-3.0, 1.8, 0.5), vec3(3.0, -1.8, 0.5), Vec3::Y * 3.0];
-    assert_eq!(places.map(|place| photo.hue_at(place)), ["green", "red", "red", "red"]);
+    let places =
+        [vec3(0.7, -0.7, 0.0), vec3(-0.7, 0.7, 0.0), vec3(-3.0, 1.8, 0.5), vec3(3.0, -1.8, 0.5), Vec3::Y * 3.0];
+    assert_eq!(places.map(|place| photo.hue_at(place)), ["green", "green", "red", "red", "red"]);
     studio.rig.import::<Clock>()?.play()?;
     studio.rig.frame()?;
     assert_eq!([studio.mentions("gone.glb")?, studio.mentions("gone.png")?], [1, 1]);

@@ -17,7 +17,7 @@ use crate::river::River;
 
 mortise_sdk::module!(Water);
 
-const ROUGHNESS: f32 = 0.16;
+const ROUGHNESS: f32 = 0.09;
 /// The height of a river's waves, in metres.
 const RIVER_WAVES: f32 = 0.05;
 

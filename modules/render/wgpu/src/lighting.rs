@@ -103,11 +103,11 @@ impl Lighting {
             towards_sun,
             sun,
             // Overhead the sky is deeper than its colour, so that it passes through that on the way up.
-            zenith: (sky * (sky / brightest).powf(0.35) * 0.92).extend(0.0),
+            zenith: (sky * (sky / brightest).powf(0.2) * 0.92).extend(0.0),
             horizon: horizon.extend(0.0),
             nadir: (horizon * 0.5).extend(0.0),
-            ambient_above: (ambient * Vec3::ONE.lerp(sky / brightest, 0.3) * 1.25).extend(0.0),
-            ambient_below: (ambient * 0.4 + sun * BOUNCE * towards_sun.y.max(0.0)).extend(0.0),
+            ambient_above: (ambient * Vec3::ONE.lerp(sky / brightest, 0.3) * 1.3).extend(0.0),
+            ambient_below: (ambient * 0.5 + sun * BOUNCE * towards_sun.y.max(0.0)).extend(0.0),
             ..Self::zeroed()
         }
     }

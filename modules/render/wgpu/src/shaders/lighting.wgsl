@@ -61,7 +61,8 @@ fn direct(surface: Surface, towards_light: vec3f, color: vec3f) -> Light {
     let spread = alpha / (alignment * alignment * (alpha * alpha - 1.0) + 1.0);
     let visibility = 0.5 / mix(2.0 * incidence * surface.facing, incidence + surface.facing, alpha);
     let grazing = fifth_power(1.0 - saturate(dot(halfway, towards_light)));
-    let fresnel = mix(surface.reflectance, vec3(1.0), grazing);
+    // A rough surface never becomes a whole mirror, however low the light.
+    let fresnel = mix(surface.reflectance, max(surface.reflectance, vec3(1.0 - surface.roughness)), grazing);
     let received = color * incidence;
     return Light(received, received * fresnel * min(spread * spread * visibility, 64.0));
 }
@@ -95,17 +96,27 @@ fn reflectivity(surface: Surface) -> vec3f {
 fn surroundings(surface: Surface) -> vec3f {
     let ray = reflect(-surface.towards_eye, surface.normal);
     let blur = 0.02 + surface.roughness * surface.roughness * 2.0;
-    let sharp = mix(lighting.ambient_below, sky_gradient(ray), smoothstep(-blur, blur, ray.y));
+    // A real sky has clouds in it. A purely blue one would turn gold green.
+    let sky = sky_gradient(ray);
+    let clouded = mix(sky, vec3(max(max(sky.r, sky.g), sky.b)), 0.4 * surface.reflectance.r);
+    let sharp = mix(lighting.ambient_below, clouded, smoothstep(-blur, blur, ray.y));
     return mix(sharp, hemisphere(ray.y), surface.roughness);
 }
 
-// Leaves colours as authored up to a knee, and above it rolls them off and pales them towards white.
+// Takes out some of the grey sheen that every surface has, which would dull authored colours.
 fn tone_map(color: vec3f) -> vec3f {
-    const KNEE = 0.6;
+    const SHEEN = 0.01;
+    let least = min(min(color.r, color.g), min(color.b, 2.0 * SHEEN));
+    return roll_off(color - least + least * least / (4.0 * SHEEN));
+}
+
+// Leaves colours as they are up to a knee, and above it compresses them and pales them towards white.
+fn roll_off(color: vec3f) -> vec3f {
+    const KNEE = 0.7;
     const ROOM = 1.0 - KNEE;
     let peak = max(max(color.r, color.g), max(color.b, KNEE));
     let mapped = 1.0 - ROOM * ROOM / (peak - KNEE + ROOM);
-    return mix(vec3(mapped), color * (mapped / peak), 1.0 / (0.12 * (peak - mapped) + 1.0));
+    return mix(vec3(mapped), color * (mapped / peak), 1.0 / (0.25 * (peak - mapped) + 1.0));
 }
 
 fn fifth_power(value: f32) -> f32 {

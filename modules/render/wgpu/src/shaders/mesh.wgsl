@@ -143,12 +143,11 @@ fn shade(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f
     var normal = smooth_normal;
     if RIPPLED {
         let slope = ripple_slope(in.position.xz, lighting.time * material.ripple_speed, footprint);
-        let tilt = slope * min(material.ripple_height, 0.2) * normal.y;
+        let tilt = slope * min(0.22 * sqrt(material.ripple_height), 0.14) * normal.y;
         normal = unit(normal - vec3(tilt.x, 0.0, tilt.y));
     }
     let offset = lighting.eye - in.position;
-    let span = length(offset);
-    let towards_eye = offset / span;
+    let towards_eye = unit(offset);
     let facing = clamp(dot(normal, towards_eye), 1e-3, 1.0);
     let reflectance = mix(vec3(0.04), base.rgb, material.metallic);
     let surface = Surface(normal, towards_eye, facing, reflectance, max(material.roughness, 0.06));
@@ -158,20 +157,20 @@ fn shade(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f
     var mirror = reflectivity(surface);
     if RIPPLED {
         // Water reads as water by the sky in it, so it reflects at steeper angles than it truly would.
-        mirror = vec3(mix(0.06, 0.9, (1.0 - facing) * (1.0 - facing) * (1.0 - facing)));
+        mirror = vec3(mix(0.07, 0.75, (1.0 - facing) * (1.0 - facing) * (1.0 - facing)));
     }
     let albedo = base.rgb * (1.0 - material.metallic) * (1.0 - mirror.g);
     let diffuse = albedo * (sun.diffuse + lamps.diffuse + hemisphere(normal.y)) + in.emission;
     let specular = sun.specular + lamps.specular + mirror * surroundings(surface);
 
-    let fog = fog_amount(span);
+    let fog = fog_amount(offset);
     let haze = sky_gradient(-towards_eye);
     if BLENDED {
         let alpha = min(base.a, 1.0);
         // Reflections stay on nearly clear glass, but alpha 0 is nothing at all.
         let presence = saturate(8.0 * alpha);
         let cover = mix(alpha, 1.0, mirror.g * presence);
-        let color = tone_map(diffuse) * alpha + tone_map(specular) * presence;
+        let color = tone_map(diffuse) * alpha + roll_off(specular) * presence;
         return vec4(mix(color, haze * cover, fog), cover);
     }
     return vec4(mix(tone_map(diffuse + specular), haze, fog), 1.0);

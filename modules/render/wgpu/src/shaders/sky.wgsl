@@ -9,9 +9,10 @@ fn sky_gradient(ray: vec3f) -> vec3f {
     return color + color * lighting.sun * (0.22 * sunward * sunward);
 }
 
-// It sets in gently, so that the middle distance keeps its contrast.
-fn fog_amount(span: f32) -> f32 {
-    let amount = smoothstep(0.0, 1.0, (span - lighting.fog_start) * lighting.fog_scale);
+// Only level distance counts, so a scene stays clear from above. Fog sets in gently, so that the
+// middle distance keeps its contrast.
+fn fog_amount(offset: vec3f) -> f32 {
+    let amount = smoothstep(0.0, 1.0, (length(offset.xz) - lighting.fog_start) * lighting.fog_scale);
     return amount * amount;
 }
 
