@@ -110,6 +110,10 @@ impl Game {
         }
         frame.check()?;
         let scene = self.open_scene()?;
+        if let Some(picture) = &mut picture {
+            // Without a device, this gives one message in place of one from every hook that draws.
+            picture.view()?;
+        }
         clock.play()?;
 
         let mut timings = Timings::default();

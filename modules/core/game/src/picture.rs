@@ -48,12 +48,17 @@ impl Picture {
         Ok(png)
     }
 
-    fn draw(&mut self, width: u32, height: u32) -> Result<u64> {
+    /// The renderer's view, which is made again after a restart.
+    pub fn view(&mut self) -> Result<u64> {
         let epoch = self.renderer.epoch()?;
-        let view = match self.view {
-            Some((made_in, view)) if made_in == epoch => view,
-            _ => self.view.insert((epoch, self.renderer.create_view()?)).1,
-        };
+        match self.view {
+            Some((made_in, view)) if made_in == epoch => Ok(view),
+            _ => Ok(self.view.insert((epoch, self.renderer.create_view()?)).1),
+        }
+    }
+
+    fn draw(&mut self, width: u32, height: u32) -> Result<u64> {
+        let view = self.view()?;
         let camera = match self.cameras.active()?.or(self.overview) {
             Some(camera) => camera,
             None => *self.overview.insert(self.cameras.overview()?),

@@ -1,7 +1,10 @@
 //! The game loop with no window, in the real kernel.
 
 use mortise_sdk::Result;
+use mortise_sdk::api::document::Document;
 use mortise_sdk::api::game::Game;
+use mortise_sdk::api::world::World;
+use mortise_sdk::columns::Transform;
 use mortise_sdk::serde_json::{self, Value};
 use mortise_testing::{Facility, Rig, RigBuilder};
 
@@ -62,5 +65,28 @@ fn a_run_that_cannot_go_on_says_why() -> Result<()> {
     let (_rig, game) = start(Rig::builder().settings("mortise/physics", "gravity = [0, -1e300, 0]"), 1)?;
     let message = game.run().unwrap_err().message;
     assert!(message.contains("the hook `bodies`") && message.contains("`gravity`"), "{message}");
+    Ok(())
+}
+
+#[test]
+fn the_playground_keeps_its_bodies_in_the_court() -> Result<()> {
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../examples");
+    let builder = Rig::builder().modules(&["mortise/scene"]).path_module(format!("{examples}/modules/spin"));
+    let (rig, game) = start(builder, 600)?;
+    game.set_scene(&format!("{examples}/playground/assets/playground.scene.json"))?;
+    game.run()?;
+
+    let (document, world) = (rig.import::<Document>()?, rig.import::<World>()?);
+    assert!(
+        document.problems()?.is_empty() && rig.messages()?.iter().all(|message| message.module != "mortise/physics")
+    );
+    let ids: Vec<String> = document.records("body")?.into_iter().map(|entry| entry.id).collect();
+    let (mut entities, mut places) = (Vec::<u64>::new(), vec![Transform::IDENTITY; ids.len()]);
+    world.find(&ids, &mut entities)?;
+    world.read(Transform::NAME, &entities, &mut places)?;
+    assert!(places.len() > 250);
+    for Transform { position, .. } in places {
+        assert!(position.x.abs() < 12.0 && position.z.abs() < 9.5 && (0.0..4.0).contains(&position.y), "{position}");
+    }
     Ok(())
 }

@@ -183,9 +183,12 @@ impl Store {
     /// Fills `places`, or fails if an entity is gone or lacks the column.
     fn locate(&mut self, column: ColumnIndex, entities: &[u64]) -> Result<()> {
         self.places.clear();
+        // Neighbours in a call mostly share a table, which then needs checking only once.
+        let mut checked = None;
         for &entity in entities {
-            let place = self.tables.place(entity).ok_or_else(|| gone(entity))?;
-            if !self.tables.has(place.table, column) {
+            let place = self.tables.any_place(entity).ok_or_else(|| gone(entity))?;
+            if checked.replace(place.table) != Some(place.table) && !self.tables.has(place.table, column) {
+                self.require_alive(&[entity])?;
                 let message = format!("the entity {entity:#x} has no `{}` column", self.columns[column].name);
                 return Err(Error::not_found(message).with_hint("give it one with `insert`"));
             }

@@ -93,9 +93,14 @@ impl Tables {
     /// None unless the entity is alive.
     #[inline]
     pub fn place(&self, entity: u64) -> Option<Place> {
+        self.any_place(entity).filter(|place| self.table(place.table).has_column(self.ours))
+    }
+
+    /// The same, but it also finds bevy_ecs's own entities, whose tables have none of the columns.
+    #[inline]
+    pub fn any_place(&self, entity: u64) -> Option<Place> {
         let location = self.ecs.entities().get_spawned(Entity::try_from_bits(entity)?).ok()?;
-        let place = Place { table: location.table_id.as_usize(), row: location.table_row.index() };
-        self.table(place.table).has_column(self.ours).then_some(place)
+        Some(Place { table: location.table_id.as_usize(), row: location.table_row.index() })
     }
 
     /// The tables that hold any entity.

@@ -35,8 +35,6 @@ pub struct Simulation {
     /// the body's own data saves a cache miss for each pose.
     dynamic: Vec<Option<u32>>,
     heightfields: Vec<ColliderHandle>,
-    /// Kept for its capacity.
-    moved: Vec<BodyPose>,
 }
 
 impl Simulation {
@@ -50,7 +48,6 @@ impl Simulation {
             handles: Vec::new(),
             dynamic: Vec::new(),
             heightfields: Vec::new(),
-            moved: Vec::new(),
         })
     }
 
@@ -118,19 +115,36 @@ impl Simulation {
         if !self.heightfields.is_empty() {
             self.keep_above_ground(seconds);
         }
-        self.moved.clear();
-        self.moved.extend(self.world.islands.active_bodies().filter_map(|handle| {
-            let body = self.dynamic[handle.into_raw_parts().0 as usize]?;
-            let pose = self.world.bodies.get(handle)?.position();
-            Some(BodyPose { body, position: pose.translation.to_array().into(), rotation: pose.rotation.to_array() })
-        }));
-        moved.extend(&self.moved)?;
+        self.list_moved(moved)?;
         Ok(taken.as_secs_f64())
     }
 
+    /// Gathers a batch at a time, so that the poses pass through the nearest cache and no other buffer.
+    fn list_moved(&self, moved: &mut Sink<'_>) -> Result<()> {
+        let (mut awake, mut batch) = (self.awake(), [BodyPose::zeroed(); 128]);
+        loop {
+            let mut count = 0;
+            for (entry, (handle, body)) in batch.iter_mut().zip(&mut awake) {
+                let pose = self.world.bodies[handle].position();
+                *entry =
+                    BodyPose { body, position: pose.translation.to_array().into(), rotation: pose.rotation.to_array() };
+                count += 1;
+            }
+            if count == 0 {
+                return Ok(());
+            }
+            moved.extend(&batch[..count])?;
+        }
+    }
+
+    /// The dynamic bodies that are awake, with their numbers.
+    fn awake(&self) -> impl Iterator<Item = (RigidBodyHandle, u32)> {
+        let numbered = |handle: RigidBodyHandle| Some((handle, self.dynamic[handle.into_raw_parts().0 as usize]?));
+        self.world.islands.active_bodies().filter_map(numbered)
+    }
+
     fn keep_above_ground(&mut self, seconds: f32) {
-        let is_dynamic = |handle: &RigidBodyHandle| self.dynamic[handle.into_raw_parts().0 as usize].is_some();
-        for body in self.world.islands.active_bodies().filter(is_dynamic).collect::<Vec<_>>() {
+        for (body, _) in self.awake().collect::<Vec<_>>() {
             self.heightfields.iter().for_each(|&field| ground::keep_above(&mut self.world, field, body, seconds));
         }
     }

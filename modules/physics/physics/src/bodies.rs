@@ -23,6 +23,9 @@ const SIMULATED: &str = "simulated";
 /// The marker column that keeps a dynamic body from being carried by its parent.
 const INDEPENDENT: &str = "independent";
 const NO_VALUES: &[u8] = &[];
+/// How many poses go to the world in one call. The step has just emptied the caches, and a buffer
+/// this small stays in the nearest.
+const WRITE_ROWS: usize = 256;
 
 /// A pose of `mortise:physics-backend`.
 #[repr(C)]
@@ -197,17 +200,27 @@ impl Bodies {
         self.build_stale()?;
         self.step_seconds = self.backend.step(seconds, &moves, &mut self.moved)?;
 
-        self.entities.clear();
-        self.transforms.clear();
-        for Pose { body, position, rotation } in &self.moved {
-            let unknown = || Error::failed(format!("the backend moved body {body}, which it was never given"));
-            let (entity, place) = self.places.get_mut(*body as usize).ok_or_else(unknown)?;
-            (place.position, place.rotation) = (*position, *rotation);
-            self.entities.push(*entity);
-            self.transforms.push(*place);
-        }
-        self.world.write(Transform::NAME, &self.entities, &self.transforms)?;
+        self.write_moved()?;
         self.cursor = self.world.present_cursor()?;
+        Ok(())
+    }
+
+    fn write_moved(&mut self) -> Result<()> {
+        let (mut entities, mut transforms) = ([0; WRITE_ROWS], [Transform::IDENTITY; WRITE_ROWS]);
+        for poses in self.moved.chunks(WRITE_ROWS) {
+            for ((pose, entity), transform) in poses.iter().zip(&mut entities).zip(&mut transforms) {
+                let Some((owner, place)) = self.places.get_mut(pose.body as usize) else {
+                    return Err(Error::failed(format!(
+                        "the backend moved body {}, which it was never given",
+                        pose.body
+                    )));
+                };
+                *entity = *owner;
+                *transform = Transform { position: pose.position, rotation: pose.rotation, scale: place.scale };
+                (place.position, place.rotation) = (pose.position, pose.rotation);
+            }
+            self.world.write(Transform::NAME, &entities[..poses.len()], &transforms[..poses.len()])?;
+        }
         Ok(())
     }
 

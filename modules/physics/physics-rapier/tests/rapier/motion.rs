@@ -107,6 +107,24 @@ fn nothing_passes_through_thin_ground() -> Result<()> {
 }
 
 #[test]
+fn nothing_passes_through_a_thin_static_plate() -> Result<()> {
+    const SHAPES: [&str; 5] = ["box", "sphere", "capsule", "cylinder", "wedge"];
+    for plate in ["box", "cylinder"] {
+        let mut entities = json!({ "plate": { "collider": { "shape": plate, "size": [60, 0.02, 60] } } });
+        for (index, shape) in SHAPES.into_iter().enumerate() {
+            entities[shape] = dynamic(shape, [index as f32 * 2.0, 3.0, 0.0], [0.2, 0.3, 0.2]);
+            entities[shape]["body"]["velocity"] = json!([0, -100, 0]);
+        }
+        let level = Level::play(entities)?;
+        level.tick(15)?;
+        for shape in SHAPES {
+            assert!(level.at(shape).y > 0.0, "the {shape} went through the {plate} to {}", level.at(shape));
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn restitution_sets_the_height_of_a_bounce() -> Result<()> {
     let mut ball = dynamic("sphere", [0.0, 4.5, 0.0], [1.0; 3]);
     ball["collider"]["restitution"] = json!(0.7);
