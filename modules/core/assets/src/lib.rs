@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use mortise_sdk::api::{assets, importer::Asset};
 use mortise_sdk::contributions::{self, Contributed, Importer};
-use mortise_sdk::{Context, Error, Result, Sink, log};
+use mortise_sdk::{Context, Error, Result, Sink};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -96,7 +96,6 @@ impl assets::Provider for Library {
             }
         }
 
-        log::debug!("importing `{path}`");
         let asset = self.imports.importer.of(&module)?.import(path, &bytes, data).within(path)?;
         let key = if asset.dependencies.is_empty() { anywhere } else { here };
         let dependencies = hash_dependencies(&asset);

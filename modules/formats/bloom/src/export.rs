@@ -9,7 +9,8 @@ use mortise_sdk::contributions::{self, Schema};
 use mortise_sdk::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::fields::{self, Field, shifted, vector_value, within};
+use crate::baking::{self, Direction};
+use crate::fields::{self, Field, vector_value, within};
 use crate::origin::Origin;
 use crate::pose::Pose;
 use crate::validate::is_named;
@@ -56,7 +57,7 @@ impl Exporter {
     /// The object for an entity that is at `pose` in the world. Only a terrain can fail.
     pub fn export(&self, entity: &Entity, form: Form, pose: Pose, tiles: &Tiles) -> Result<Item> {
         let origin = Origin::of(entity).unwrap_or_else(|| Origin::new(form));
-        let (records, mut object) = (Records { entity, defaults: &self.defaults }, origin.fields);
+        let (records, mut object) = (Records { entity, pose, defaults: &self.defaults }, origin.fields);
         if Form::LISTED.contains(&form) && (form.has_unique_ids() || !object.contains_key("id")) {
             object.insert("id".to_owned(), origin.id.as_ref().unwrap_or(&entity.id).as_str().into());
         }
@@ -72,7 +73,7 @@ impl Exporter {
                 terrain::put(&mut object, entity.components.get("terrain").unwrap_or(&Value::Null), tiles)
                     .within(format_args!("the terrain `{}`", entity.name))?;
             }
-            Form::Entity => records.entity(&mut object, pose),
+            Form::Entity => records.entity(&mut object),
             Form::Light => {
                 object.insert("kind".to_owned(), "point".into());
                 fields::POSITION.put(&mut object, Some(&position));
@@ -80,20 +81,16 @@ impl Exporter {
             }
             Form::Water => {
                 object.entry("kind").or_insert("box".into());
-                let surface = records.get("water", fields::WATER_SURFACE.name).and_then(Value::as_f64).map(|above| {
-                    let unrounded = origin.surface_height.filter(|height| height - pose.position.y == above);
-                    number(unrounded.unwrap_or(pose.position.y + above))
-                });
+                let surface =
+                    records.get("water", fields::WATER_SURFACE.name).and_then(|above| above.as_f64()).map(|above| {
+                        let unrounded = origin.surface_height.filter(|height| height - pose.position.y == above);
+                        number(unrounded.unwrap_or(pose.position.y + above))
+                    });
                 fields::WATER_CENTER.put(&mut object, Some(&position));
                 fields::WATER_SURFACE.put(&mut object, surface.as_ref());
                 records.put_all("water", &fields::WATER, &mut object);
             }
-            Form::River => {
-                let points =
-                    records.get("river", fields::RIVER_POINTS.name).and_then(|all| shifted(all, pose.position));
-                fields::RIVER_POINTS.put(&mut object, points.as_ref());
-                records.put_all("river", &fields::RIVER, &mut object);
-            }
+            Form::River => records.put_all("river", &fields::RIVER, &mut object),
         }
         let mut item = Item { form, object };
         if let Some(strings) = item.strings() {
@@ -106,6 +103,8 @@ impl Exporter {
 /// An entity's records, with their defaults.
 struct Records<'a> {
     entity: &'a Entity,
+    /// Where the entity is in the world.
+    pose: Pose,
     defaults: &'a HashMap<String, Object>,
 }
 
@@ -114,12 +113,14 @@ impl Records<'_> {
         self.entity.components.get(component)?.get(field)
     }
 
-    fn get(&self, component: &str, field: &str) -> Option<&Value> {
-        self.stored(component, field).or_else(|| self.defaults.get(component)?.get(field))
+    /// A field or its default, as measured in the world.
+    fn get(&self, component: &str, field: &str) -> Option<Value> {
+        let value = self.stored(component, field).or_else(|| self.defaults.get(component)?.get(field))?;
+        Some(baking::convert(component, field, value, self.pose, Direction::ToWorld))
     }
 
     fn put_all(&self, component: &str, fields: &[Field], object: &mut Object) {
-        fields.iter().for_each(|field| field.put(object, self.get(component, field.name)));
+        fields.iter().for_each(|field| field.put(object, self.get(component, field.name).as_ref()));
     }
 
     fn world(&self, object: &mut Object) {
@@ -130,8 +131,8 @@ impl Records<'_> {
         within(object, "environment", |inner| self.put_all("environment", &fields::ENVIRONMENT, inner));
     }
 
-    fn entity(&self, object: &mut Object, pose: Pose) {
-        let (marker, transform) = (MARKER_MODEL.into(), pose.record());
+    fn entity(&self, object: &mut Object) {
+        let (marker, transform) = (MARKER_MODEL.into(), self.pose.record());
         let is_prefab = object.get("prefabRef").is_some_and(is_named);
         let source = self.stored("model", fields::MODEL_REF.name).filter(|source| is_named(source));
         if source.is_some() && is_prefab {

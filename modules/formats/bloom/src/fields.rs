@@ -74,8 +74,8 @@ pub const WATER: [Field; 4] = [
     field("waveSpeed", "wave-speed", Number(1.0)),
 ];
 
-pub const RIVER_POINTS: Field = field("controlPoints", "points", List(|point| vector(point).is_some()));
-pub const RIVER: [Field; 4] = [
+pub const RIVER: [Field; 5] = [
+    field("controlPoints", "points", List(|point| vector(point).is_some())),
     field("widths", "widths", List(Value::is_number)),
     field("depth", "depth", Number(1.0)),
     field("flowSpeed", "flow-speed", Number(1.0)),
@@ -163,11 +163,6 @@ pub fn vector(value: &Value) -> Option<DVec3> {
 
 pub fn vector_value(vector: DVec3) -> Value {
     vector.to_array().into_iter().map(number).collect()
-}
-
-/// Moves every point of a list. None if it is not a list of points.
-pub fn shifted(points: &Value, offset: DVec3) -> Option<Value> {
-    points.as_array()?.iter().map(|point| Some(vector_value(vector(point)? + offset))).collect()
 }
 
 /// The number that a text starts with, as Bloom reads those: `" 2.5m"` is 2.5.

@@ -54,9 +54,7 @@ impl Importer {
             }
             Form::Water => water(&mut object, &mut origin),
             Form::River => {
-                let mut river = take_all(&fields::RIVER, &mut object);
-                river[fields::RIVER_POINTS.name] = fields::RIVER_POINTS.take(&mut object);
-                vec![(Pose::COMPONENT, Pose::IDENTITY.record()), ("river", river)]
+                vec![(Pose::COMPONENT, Pose::IDENTITY.record()), ("river", take_all(&fields::RIVER, &mut object))]
             }
         };
         origin.fields = object;

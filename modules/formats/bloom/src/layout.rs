@@ -35,10 +35,14 @@ const WORLD: Order = order!(
     metadata
 );
 
-/// Prints a world. Keys that Bloom does not know follow those that it does.
+/// A world with its keys in saved order. Keys that Bloom does not know follow those that it does.
+pub fn arranged(mut world: Object) -> Object {
+    arrange_members(&mut world, &WORLD);
+    world
+}
+
 pub fn print(world: Object) -> Vec<u8> {
-    let mut world = Value::Object(world);
-    arrange(&mut world, &WORLD);
+    let world = Value::Object(arranged(world));
     let mut printer = Printer::new(Layout { is_inline: |items| !items.iter().any(Value::is_object), number });
     printer.value(&world);
     printer.finish()
@@ -48,18 +52,20 @@ fn arrange(value: &mut Value, order: &Order) {
     match value {
         _ if order.0.is_empty() => {}
         Value::Array(items) => items.iter_mut().for_each(|item| arrange(item, order)),
-        Value::Object(members) => {
-            let mut unknown = std::mem::take(members);
-            for (key, inner) in order.0 {
-                if let Some((key, mut member)) = unknown.shift_remove_entry(*key) {
-                    arrange(&mut member, inner);
-                    members.insert(key, member);
-                }
-            }
-            members.extend(unknown);
-        }
+        Value::Object(members) => arrange_members(members, order),
         _ => {}
     }
+}
+
+fn arrange_members(members: &mut Object, order: &Order) {
+    let mut unknown = std::mem::take(members);
+    for (key, inner) in order.0 {
+        if let Some((key, mut member)) = unknown.shift_remove_entry(*key) {
+            arrange(&mut member, inner);
+            members.insert(key, member);
+        }
+    }
+    members.extend(unknown);
 }
 
 /// Integers keep all their digits, even those that JavaScript would round away.

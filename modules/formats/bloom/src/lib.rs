@@ -5,6 +5,7 @@
 //! found by importing the exported object again and comparing, and travels in the world's maps of
 //! strings ([`carried`]). So no list of Mortise's components is kept here.
 
+mod baking;
 mod carried;
 mod export;
 mod fields;

@@ -9,9 +9,10 @@ use mortise_scene_file::{Entity, Scene, sort_as_tree};
 use mortise_sdk::{Context, Result, SCENE_ROOT, log};
 use serde_json::{Value, json};
 
+use crate::baking::{self, Direction};
 use crate::carried::{self, Carried, differing_fields, is_close};
 use crate::export::Exporter;
-use crate::fields::{self, shifted, vector};
+use crate::fields::vector;
 use crate::import::Importer;
 use crate::order;
 use crate::pose::Pose;
@@ -108,10 +109,10 @@ impl Merger<'_> {
                         local if vector(&local).is_some() => Some(local),
                         _ => continue,
                     },
-                    ("river", Some(points)) if name == fields::RIVER_POINTS.name => {
-                        shifted(points, -parent.then(Pose::of(entity)).position)
+                    (_, value) => {
+                        let pose = parent.then(Pose::of(entity));
+                        value.map(|value| baking::convert(component, name, value, pose, Direction::ToEntity))
                     }
-                    (_, value) => value.cloned(),
                 };
                 let blank = if component == Pose::COMPONENT { Pose::of(entity).record() } else { new.clone() };
                 set_field(entity.components.entry(component).or_insert(Value::Null), blank, name, value);

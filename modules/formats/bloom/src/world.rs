@@ -91,6 +91,7 @@ impl World {
         };
         migrate::migrate(&mut file)?;
         validate::validate(&file)?;
+        let mut file = layout::arranged(file);
         let mut items = Vec::new();
         for form in [Form::Terrain].into_iter().chain(Form::LISTED) {
             let values = match file.shift_remove(form.key()) {
