@@ -130,12 +130,13 @@ impl Entry {
     }
 }
 
-/// Pieces of at most `width` characters, broken at spaces where there are any.
+/// Pieces of at most `width` characters, broken at spaces or after commas where there are any.
 fn wrap(mut text: &str, width: usize) -> Vec<&str> {
     let mut pieces = Vec::new();
     while let Some((limit, next)) = text.char_indices().nth(width) {
-        let space = text[..limit + next.len_utf8()].rfind(' ').filter(|space| *space > limit / 2);
-        let (piece, rest) = text.split_at(space.unwrap_or(limit));
+        let space = text[..limit + next.len_utf8()].rfind(' ');
+        let comma = text[..limit].rfind(',').map(|comma| comma + 1);
+        let (piece, rest) = text.split_at(space.max(comma).filter(|gap| *gap > limit / 2).unwrap_or(limit));
         pieces.push(piece);
         text = rest.trim_start();
     }
@@ -183,8 +184,9 @@ mod tests {
     }
 
     #[test]
-    fn long_lines_break_at_spaces_or_else_between_characters() {
+    fn long_lines_break_at_spaces_and_commas_or_else_between_characters() {
         assert_eq!(wrap("one two three", 7), ["one two", "three"]);
+        assert_eq!(wrap("[10,20,30]", 8), ["[10,20,", "30]"]);
         assert_eq!(wrap("ééééé", 2), ["éé", "éé", "é"]);
     }
 

@@ -62,7 +62,8 @@ impl Console {
                 Ok(None) => return true,
                 Ok(Some(answer)) if answer == "null" => log::info!("= done"),
                 Ok(Some(answer)) => log::info!("= {answer}"),
-                Err(error) => log::error!("{error}"),
+                // The frame driver has logged why it failed.
+                Err(_) => {}
             }
             false
         });

@@ -144,7 +144,8 @@ fn recolored(value: &Value, picked: Color) -> Value {
     channels.map(channel).collect()
 }
 
-fn any_json(ui: Ui, id: &str, value: &Value) -> Result<Option<Entered>> {
+/// A field of JSON text, or only the size of a large value.
+pub fn any_json(ui: Ui, id: &str, value: &Value) -> Result<Option<Entered>> {
     let text = value.to_string();
     if text.len() > LONGEST_EDITABLE_JSON {
         ui.note(&match value {
@@ -155,6 +156,7 @@ fn any_json(ui: Ui, id: &str, value: &Value) -> Result<Option<Entered>> {
         return Ok(None);
     }
     let not_json = |error| Error::invalid(format!("this is not JSON: {error}")).with_hint("put text in double quotes");
+    ui.next_monospace()?;
     Ok(ui.text(id, &text)?.map(|entered| serde_json::from_str(&entered).map_err(not_json)))
 }
 

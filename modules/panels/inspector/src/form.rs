@@ -6,8 +6,8 @@ use mortise_sdk::api::log::Level;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::contributions::{Field, FieldType, Schema};
 use mortise_sdk::glam::Vec3;
-use mortise_sdk::serde_json::Value;
-use mortise_sdk::{Error, ErrorKind, Result, SCENE_ROOT};
+use mortise_sdk::serde_json::{self, Value};
+use mortise_sdk::{Edit, Error, ErrorKind, Result, SCENE_ROOT};
 
 use crate::{Imports, components, fields};
 
@@ -17,6 +17,7 @@ pub enum Place {
     Name,
     Section(String),
     Field { component: String, field: String },
+    Kept(String),
     AddButton,
 }
 
@@ -38,11 +39,11 @@ impl Form<'_> {
         let Imports { ui, document, .. } = *self.imports;
         let present = document.components(&self.entity.id)?;
         self.header()?;
+        self.add_button(&present)?;
         ui.begin_scroll("components")?;
         for component in components::in_section_order(self.schemas, &present) {
             self.section(component, &present)?;
         }
-        self.add_button(&present)?;
         ui.end()
     }
 
@@ -107,7 +108,7 @@ impl Form<'_> {
         let entered = fields::draw(*ui, field, value)?.filter(|entered| entered.as_ref().ok() != Some(value));
         let outcome = entered.map(|entered| {
             let (entered, label) = (entered?, format!("Change {}", field.label()));
-            let stage = |edit: mortise_sdk::Edit| edit.set(id, component, &field.name, &entered);
+            let stage = |edit: Edit| edit.set(id, component, &field.name, &entered);
             if matches!(field.kind, Integer | Number | Angle | Vec3 | Rotation | Rgb | Rgba) {
                 let merge = format!("inspector {} {id} {component} {}", ui.gesture()?, field.name);
                 document.edit_merging(&label, &merge, stage)
@@ -118,17 +119,14 @@ impl Form<'_> {
         self.report(Place::Field { component: component.to_owned(), field: field.name.clone() }, outcome)
     }
 
-    /// A record that cannot be edited: why, and how it begins.
-    fn kept(&self, component: &str, reason: &Error) -> Result<()> {
-        const SHOWN_CHARACTERS: usize = 240;
-        let Imports { ui, document, .. } = *self.imports;
+    /// A record that has no form: why, and its JSON, in which a mistake can be put right.
+    fn kept(&mut self, component: &str, reason: &Error) -> Result<()> {
+        let (Imports { ui, document, .. }, id) = (self.imports, &self.entity.id);
         ui.message(Level::Warning, &format!("Kept as it is, but not in use: {reason}"))?;
-        let stored = document.stored_record(&self.entity.id, component)?.unwrap_or_default();
-        ui.next_monospace()?;
-        match stored.char_indices().nth(SHOWN_CHARACTERS) {
-            Some((cut, _)) => ui.note(&format!("{}…", &stored[..cut])),
-            None => ui.note(&stored),
-        }
+        let stored = serde_json::from_str(&document.stored_record(id, component)?.unwrap_or_default())?;
+        let entered = fields::any_json(*ui, "record", &stored)?;
+        let outcome = entered.map(|record| document.edit("Change record", |edit| edit.put(id, component, &record?)));
+        self.report(Place::Kept(component.to_owned()), outcome)
     }
 
     /// During Play, where the entity is in the world. The record stays as it was authored.
@@ -155,8 +153,10 @@ impl Form<'_> {
         if addable.is_empty() {
             return Ok(());
         }
+        ui.begin_footer()?;
         ui.next_icon("add")?;
         let picked = ui.menu("Add Component", &Vec::from_iter(addable.iter().map(|schema| &schema.title)))?;
+        ui.end()?;
         let outcome = picked.and_then(|index| addable.get(index as usize)).map(|schema| self.add(schema, present));
         self.report(Place::AddButton, outcome)
     }

@@ -141,12 +141,6 @@ pub fn hint(ui: Ui, size: Vec2, text: &str) -> Result<()> {
     ui.draw_text(Vec2::new(10.0, top + HINT_HEIGHT / 2.0), Vec2::new(0.0, 0.5), text, Color::rgb(0.86, 0.88, 0.92))
 }
 
-/// A border that shows that the game is playing.
-pub fn playing_border(ui: Ui, size: Vec2) -> Result<()> {
-    let corners = [Vec2::ZERO, size.with_y(0.0), size, size.with_x(0.0), Vec2::ZERO];
-    ui.draw_line(&corners, 4.0, Color::rgb(0.36, 0.8, 0.48))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -146,8 +146,7 @@ impl Viewport {
         }
 
         compass::draw(ui, &lens, pointer)?;
-        overlay::hint(ui, lens.size, &self.hint(canvas, pivot))?;
-        if self.scene.playing { overlay::playing_border(ui, lens.size) } else { Ok(()) }
+        overlay::hint(ui, lens.size, &self.hint(canvas, pivot))
     }
 
     fn hint(&self, canvas: &Canvas, pivot: Pivot) -> String {

@@ -43,7 +43,7 @@ pub enum Pivot {
 
 #[derive(Default)]
 pub struct Scene {
-    pub playing: bool,
+    playing: bool,
     /// The world entities of the selection and all below it, sorted.
     pub outlined: Vec<u64>,
     cursor: u64,

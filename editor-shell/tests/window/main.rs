@@ -1,0 +1,10 @@
+//! The editor as a user meets it: the real program in a real window, driven by pointer and keys.
+//!
+//! With `MORTISE_SCREENSHOTS` set to a folder, the tests save pictures of their steps there.
+
+mod inspector;
+mod journey;
+mod outliner;
+mod session;
+mod shell;
+mod viewport;
