@@ -115,6 +115,7 @@ impl hook::Provider for Terrain {
     fn run(&mut self, name: &str, time: Time) -> Result<()> {
         match name {
             "terrain-sync" => self.sync(&time),
+            _ if self.imports.renderer.get().is_none() => Ok(()),
             _ => self.show.get().map_or(Ok(()), |show| show.stage.extract().map(drop)),
         }
     }

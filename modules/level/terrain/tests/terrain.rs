@@ -33,7 +33,7 @@ fn land() -> Value {
 
 #[test]
 fn it_is_drawn_with_grass_and_rock_or_with_its_layers() -> Result<()> {
-    let studio = Studio::new(&["mortise/terrain"])?;
+    let mut studio = Studio::new(&["mortise/terrain"])?;
     studio.load(json!({}), json!({ "land": land() }))?;
     set_land(&studio.rig, json!([]))?;
     let bounds = studio.renderer.bounds_of(&[0_u64; 0])?.unwrap();
@@ -55,6 +55,8 @@ fn it_is_drawn_with_grass_and_rock_or_with_its_layers() -> Result<()> {
     studio.rig.frame()?;
     assert!(studio.photo("terrain", above)?.pixels == photo.pixels);
     assert_eq!(studio.figures(["resources-created"])?, made);
+    studio.lose_device()?;
+    assert!(studio.photo("terrain", above)?.pixels == photo.pixels);
 
     let (everywhere, south) = (tiles(&studio.rig, |_, _| 1.0)?, tiles(&studio.rig, |_, z| f64::from(z > 40))?);
     set_land(&studio.rig, json!([{ "weights": everywhere }, { "weights": [] }, { "weights": south }]))?;

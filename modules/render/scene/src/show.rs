@@ -22,6 +22,8 @@ pub struct Show {
     renderer: Renderer,
     document: Document,
     follower: Follower,
+    /// As of the last reset.
+    session: Option<u32>,
     stage: Stage,
     library: Library,
     looks: HashMap<String, Look>,
@@ -36,6 +38,7 @@ impl Show {
             renderer,
             document: imports.document,
             follower: Follower::default(),
+            session: None,
             stage: Stage::new(renderer, imports.world),
             library: Library::new(renderer, imports.assets),
             looks: HashMap::new(),
@@ -50,6 +53,10 @@ impl Show {
             self.stage.clear();
             self.looks.clear();
             self.lights.clear();
+            // Play and Stop keep what is loaded, but opening a scene reads its files again.
+            if self.session.replace(time.session) == Some(time.session) {
+                self.library.sweep();
+            }
         }
         dirty.ids.iter().filter(|id| *id != SCENE_ROOT).for_each(|id| self.update(id));
         if dirty.reset || !dirty.ids.is_empty() {

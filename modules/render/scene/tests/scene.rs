@@ -137,27 +137,31 @@ fn a_pattern_keeps_its_size_on_a_stretched_box() -> Result<()> {
 fn models_are_shown_and_a_missing_one_is_a_box_with_one_warning() -> Result<()> {
     let studio = Studio::new(&MODULES)?;
     write_model(&studio)?;
-    let missing = json!({ "source": "gone.glb", "placeholder-size": [1, 4, 1], "placeholder-color": [0.9, 0.1, 0.1] });
+    let missing = json!({ "source": "gone.gltf", "placeholder-size": [1, 4, 1], "placeholder-color": [0.9, 0.1, 0.1] });
     let entities = json!({
         "real": at(Vec3::ZERO, "model", json!({ "source": "quad.gltf" })),
         "left": at(Vec3::X * -3.0, "model", missing.clone()),
         "right": at(Vec3::X * 3.0, "model", missing),
         "bare": at(Vec3::Y * 3.0, "shape", json!({ "texture": "gone.png", "color": RED })),
     });
-    studio.load(grey_day(), entities)?;
+    studio.load(grey_day(), entities.clone())?;
     let photo = studio.photo("models", camera(Vec3::Z * 10.0, Vec3::ZERO))?;
     let places =
         [vec3(0.7, -0.7, 0.0), vec3(-0.7, 0.7, 0.0), vec3(-3.0, 1.8, 0.5), vec3(3.0, -1.8, 0.5), Vec3::Y * 3.0];
     assert_eq!(places.map(|place| photo.hue_at(place)), ["green", "green", "red", "red", "red"]);
     studio.rig.import::<Clock>()?.play()?;
     studio.rig.frame()?;
-    assert_eq!([studio.mentions("gone.glb")?, studio.mentions("gone.png")?], [1, 1]);
+    assert_eq!([studio.mentions("gone.gltf")?, studio.mentions("gone.png")?], [1, 1]);
+
+    std::fs::copy(studio.rig.project().join("quad.gltf"), studio.rig.project().join("gone.gltf"))?;
+    studio.load(grey_day(), entities)?;
+    assert_eq!(studio.photo("models-found", camera(Vec3::Z * 10.0, Vec3::ZERO))?.hue_at(Vec3::X * 3.0), "green");
     Ok(())
 }
 
 #[test]
-fn play_and_stop_make_nothing_again_and_an_empty_scene_holds_nothing() -> Result<()> {
-    let studio = Studio::new(&MODULES)?;
+fn play_and_stop_reload_nothing_a_lost_device_everything_and_nothing_leaks() -> Result<()> {
+    let mut studio = Studio::new(&MODULES)?;
     write_model(&studio)?;
     let entities = json!({
         "model": at(Vec3::ZERO, "model", json!({ "source": "quad.gltf" })),
@@ -165,22 +169,27 @@ fn play_and_stop_make_nothing_again_and_an_empty_scene_holds_nothing() -> Result
         "lamp": at(Vec3::Z, "light", json!({})),
     });
     studio.load(json!({}), entities)?;
-    let live = || studio.figures(["meshes", "textures", "materials", "batches", "instances"]);
+    let live = |studio: &Studio| studio.figures(["meshes", "textures", "materials", "batches", "instances"]);
     let (front, clock) = (camera(Vec3::Z * 8.0, Vec3::ZERO), studio.rig.import::<Clock>()?);
-    let (before, held, made) = (studio.photo("before-play", front)?, live()?, studio.figures(["resources-created"])?);
+    let (before, held, made) =
+        (studio.photo("before-play", front)?, live(&studio)?, studio.figures(["resources-created"])?);
     for _ in 0..20 {
         clock.play()?;
         studio.rig.frame()?;
         clock.stop()?;
         studio.rig.frame()?;
     }
-    assert_eq!((live()?, studio.figures(["resources-created"])?), (held, made));
+    assert_eq!((live(&studio)?, studio.figures(["resources-created"])?), (held, made));
     let after = studio.photo("after-stop", front)?;
     assert!(after.pixels == before.pixels);
     assert_eq!(studio.id_at(&after, Vec3::X * 2.0)?, "ball");
 
+    studio.lose_device()?;
+    assert!(studio.photo("after-loss", front)?.pixels == before.pixels);
+    assert_eq!(live(&studio)?, held);
+
     studio.load(json!({}), json!({}))?;
-    assert_eq!(live()?, [0; 5]);
+    assert_eq!(live(&studio)?, [0; 5]);
     Ok(())
 }
 

@@ -58,6 +58,14 @@ impl Studio {
         load(&self.rig, root, entities)
     }
 
+    /// Makes the renderer lose its device, then runs a frame in which modules recover.
+    pub fn lose_device(&mut self) -> Result<()> {
+        self.renderer.lose_device()?;
+        self.rig.frame()?;
+        self.view = self.renderer.create_view()?;
+        Ok(())
+    }
+
     /// Takes a picture.
     pub fn photo(&self, name: &str, camera: Camera) -> Result<Photo> {
         let mut photo = Photo { camera, pixels: Vec::new() };

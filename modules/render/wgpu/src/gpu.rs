@@ -58,6 +58,12 @@ impl Gpu {
         self.loss.get().map(String::as_str)
     }
 
+    pub fn lose(&self) {
+        self.device.destroy();
+        // The loss is announced from a poll, which may well fail on a device that is gone.
+        _ = self.device.poll(wgpu::PollType::wait_indefinitely());
+    }
+
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }

@@ -7,6 +7,7 @@ mod batch;
 mod camera;
 mod check;
 mod gpu;
+mod layouts;
 mod lighting;
 mod material;
 mod mesh;
@@ -26,7 +27,7 @@ use mortise_sdk::api::{clock::Time, hook};
 use mortise_sdk::{Result, log};
 
 use crate::quality::Settings;
-use crate::state::State;
+use crate::state::{Presented, State};
 
 mortise_sdk::module!(Renderer);
 
@@ -53,7 +54,7 @@ impl Renderer {
         if let Some(Ok(state)) = &self.state
             && let Some(cause) = state.gpu.loss()
         {
-            log::warn!("the graphics device was lost ({cause}) and is being opened again");
+            log::warn!("the graphics device was lost and is being opened again. {cause}");
             self.state = None;
             self.epoch = self.epoch.wrapping_add(1 << LOSS_SHIFT);
             self.imports.host.wake()?;
@@ -65,9 +66,8 @@ impl Renderer {
 
 impl hook::Provider for Renderer {
     fn run(&mut self, _name: &str, time: Time) -> Result<()> {
-        if let Some(Ok(state)) = &mut self.state
-            && state.present(time.elapsed)? == state::Presented::TryAgain
-        {
+        // Until something is asked of it, the device stays closed.
+        if matches!(self.state, Some(Ok(_))) && self.state()?.present(time.elapsed)? == Presented::TryAgain {
             self.imports.host.wake()?;
         }
         Ok(())

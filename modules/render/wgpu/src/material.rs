@@ -8,7 +8,7 @@ use mortise_sdk::glam::{Vec3, Vec4};
 use wgpu::BindingResource;
 
 use crate::gpu::Gpu;
-use crate::pipelines::Layouts;
+use crate::layouts::Layouts;
 use crate::texture::Texture;
 
 /// `Material` in mesh.wgsl. Colours are linear.

@@ -10,9 +10,10 @@ use wgpu::{BindingResource, BufferUsages, LoadOp, Operations, StoreOp, TextureUs
 use crate::batch::{Batch, is_mirrored};
 use crate::camera::{Eye, Frustum, distance_to};
 use crate::gpu::{Gpu, begin_pass, cleared};
+use crate::layouts::Layouts;
 use crate::lighting::{Lighting, towards_sun};
 use crate::material::Variant;
-use crate::pipelines::{DEPTH, Key, Layouts, OWNER, Pipelines, Purpose};
+use crate::pipelines::{DEPTH, Key, OWNER, Pipelines, Purpose};
 use crate::quality::Quality;
 use crate::scene::{Resource, Scene};
 use crate::shadows::ShadowPlan;

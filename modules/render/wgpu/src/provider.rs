@@ -23,6 +23,11 @@ impl Provider for Renderer {
         Ok(self.epoch)
     }
 
+    fn lose_device(&mut self) -> Result<()> {
+        self.state()?.gpu.lose();
+        Ok(())
+    }
+
     fn create_mesh(&mut self, vertices: &[u8], indices: &[u8]) -> Result<u64> {
         let state = self.state()?;
         let mesh = Mesh::new(&state.gpu, items(vertices)?, items(indices)?)?;

@@ -8,7 +8,7 @@ use mortise_sdk::{Error, Result};
 use wgpu::{TextureFormat, TextureUsages};
 
 use crate::gpu::Gpu;
-use crate::pipelines::Layouts;
+use crate::layouts::Layouts;
 
 /// sRGB pixels as they are stored. The overlay and the filters work on these.
 pub const ENCODED: TextureFormat = TextureFormat::Rgba8Unorm;

@@ -8,7 +8,8 @@ use wgpu::TextureUsages;
 
 use crate::camera::Eye;
 use crate::gpu::Gpu;
-use crate::pipelines::{DEPTH, Layouts, SILHOUETTE};
+use crate::layouts::Layouts;
+use crate::pipelines::{DEPTH, SILHOUETTE};
 use crate::scene::Scene;
 use crate::texture::{LINEAR, Texture, attachment};
 

@@ -99,6 +99,17 @@ fn bad_arguments_are_refused_and_change_nothing() -> Result<()> {
 }
 
 #[test]
+fn a_lost_device_makes_a_new_epoch_in_which_old_handles_are_stale() -> Result<()> {
+    let mut studio = Studio::new(&["mortise/frame"])?;
+    let (epoch, old_view) = (studio.renderer.epoch()?, studio.view);
+    studio.lose_device()?;
+    assert_ne!(studio.renderer.epoch()?, epoch);
+    assert_eq!(studio.renderer.destroy(old_view).unwrap_err().kind, ErrorKind::NotFound);
+    assert_eq!(studio.mentions("device was lost")?, 1);
+    Ok(())
+}
+
+#[test]
 fn a_bad_setting_is_named() {
     for (settings, words) in [("samples = 3", "`samples` must be 1 or 4"), ("shadow-sise = 512", "shadow-sise")] {
         let error = Studio::with_settings(&[], settings).err().expect("the setting is refused");

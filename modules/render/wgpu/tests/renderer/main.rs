@@ -2,6 +2,8 @@
 
 mod calls;
 mod pictures;
+#[cfg(target_os = "linux")]
+mod window;
 
 use mortise_drawing::Geometry;
 use mortise_sdk::Result;
