@@ -51,11 +51,16 @@ impl Store {
         })
     }
 
-    /// Takes up changed modules. Any record may then read differently.
+    /// Takes up changed modules. Records whose schema changed may read differently, so they are logged.
     fn refresh_schemas(&mut self) -> Result<()> {
-        if self.imports.modules.revision()? != self.schemas.revision {
-            self.schemas = Schemas::read(self.imports.modules)?;
-            self.log.reset();
+        if self.imports.modules.revision()? == self.schemas.revision {
+            return Ok(());
+        }
+        let old = std::mem::replace(&mut self.schemas, Schemas::read(self.imports.modules)?);
+        for component in self.schemas.differences(&old) {
+            for id in self.tree.holders(&component) {
+                self.log.push(Change { id: id.to_string(), component: Some(component.clone()) });
+            }
         }
         Ok(())
     }

@@ -1,11 +1,12 @@
 //! The schemas that modules contribute, and checking records against them.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::{Entry, HashMap};
 use std::fmt::{self, Display};
 
 use mortise_scene_file::Object;
 use mortise_sdk::api::modules::Modules;
-use mortise_sdk::contributions::{self, Contributed, Field, Schema};
+use mortise_sdk::contributions::{self, Contributed, Field, Kind, Schema};
 use mortise_sdk::{Error, Result, log};
 use serde_json::Value;
 
@@ -15,6 +16,8 @@ pub struct Schemas {
     /// The module list's revision when they were read.
     pub revision: u32,
     by_name: HashMap<String, Contributed<Schema>>,
+    /// Every declaration as its manifest has it, to tell which ones a change of modules touched.
+    declarations: BTreeSet<String>,
 }
 
 impl Schemas {
@@ -31,7 +34,14 @@ impl Schemas {
                 ),
             }
         }
-        Ok(Self { revision: modules.revision()?, by_name })
+        let declarations = modules.contributions(Schema::KEY)?.into_iter().map(|entry| entry.value).collect();
+        Ok(Self { revision: modules.revision()?, by_name, declarations })
+    }
+
+    /// The components whose schema is not the same in `other`.
+    pub fn differences(&self, other: &Self) -> BTreeSet<String> {
+        let name = |declaration: &String| Some(serde_json::from_str::<Schema>(declaration).ok()?.name);
+        self.declarations.symmetric_difference(&other.declarations).filter_map(name).collect()
     }
 
     /// None if no module defines the component.

@@ -66,12 +66,17 @@ fn explain(error: &serde_json::Error, text: &[u8]) -> Error {
     let (line, column, message) = (error.line(), error.column(), error.to_string());
     let cause = message.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&message);
     let source = text.split(|byte| *byte == b'\n').nth(line.saturating_sub(1)).unwrap_or_default();
+    let rest = source.get(column.saturating_sub(1)..).unwrap_or_default();
     let (cause, hint) = if source.starts_with(b"<<<<<<<") {
         ("a merge conflict is unresolved", "keep the lines that you want, and delete the conflict's markers")
     } else if error.is_eof() {
         ("the JSON stops short", "close its brackets, or restore the file from a backup or version control")
     } else if str::from_utf8(source).is_err() {
         ("the text is not UTF-8", "save the file as UTF-8")
+    } else if rest.starts_with(b"//") || rest.starts_with(b"/*") {
+        ("JSON has no comments", "remove the comment")
+    } else if rest.starts_with(b"NaN") || rest.starts_with(b"Infinity") {
+        ("JSON has no NaN or Infinity", "write a finite number")
     } else {
         (cause, "correct the JSON there")
     };
@@ -175,7 +180,9 @@ mod tests {
     #[test]
     fn errors_give_the_place_and_the_cause() {
         let deep = "[".repeat(100_000);
-        let cases: [(&[u8], &str); 7] = [
+        let cases: [(&[u8], &str); 9] = [
+            (b"[1, // one\n2]", "line 1, column 5: JSON has no comments"),
+            (b"[-Infinity]", "line 1, column 3: JSON has no NaN or Infinity"),
             (b" \n", "the file is empty"),
             ("{\n\"ééé\": x}".as_bytes(), "line 2, column 8: expected value"),
             (b"{\"a\": 1,\n\"a\": 2}", "line 2, column 3: the key `a` is given twice"),

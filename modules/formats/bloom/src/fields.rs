@@ -7,6 +7,8 @@ use mortise_json::{Object, number};
 use mortise_sdk::glam::DVec3;
 use serde_json::{Value, json};
 
+use crate::world::{Form, Item};
+
 /// A field's type, with a new object's value.
 #[derive(Clone, Copy)]
 enum Shape {
@@ -134,6 +136,22 @@ impl Field {
             List(_) => json!([]),
         }
     }
+}
+
+/// The keys of the unchecked fields that an object has with the wrong type.
+pub fn mistyped(item: &Item) -> Vec<&'static str> {
+    let (object, tables): (_, &[&[Field]]) = match item.form {
+        Form::World => (item.object.get("environment").and_then(Value::as_object), &[&ENVIRONMENT]),
+        Form::Terrain => (None, &[]),
+        Form::Entity => (Some(&item.object), &[&[NAME, TINT, TAGS]]),
+        Form::Light => (Some(&item.object), &[&[NAME]]),
+        Form::Water => (Some(&item.object), &[&[WATER_CENTER, WATER_SURFACE], &WATER]),
+        Form::River => (Some(&item.object), &[&RIVER]),
+    };
+    let is_wrong = |field: &&Field| {
+        object.and_then(|object| object.get(field.key)).is_some_and(|value| !value.is_null() && !field.accepts(value))
+    };
+    tables.iter().copied().flatten().filter(is_wrong).map(|field| field.key).collect()
 }
 
 /// Moves fields out of a Bloom object and into a record.

@@ -24,7 +24,7 @@ mod world;
 
 use mortise_scene_file::Scene;
 use mortise_sdk::api::scene_format;
-use mortise_sdk::{Result, Sink};
+use mortise_sdk::{Result, Sink, log};
 
 use crate::export::Exporter;
 use crate::import::Importer;
@@ -46,13 +46,19 @@ impl Bloom {
 impl scene_format::Provider for Bloom {
     fn open(&mut self, path: &str, bytes: &[u8], scene: &mut Sink<'_>) -> Result<()> {
         let world = World::parse(bytes)?;
+        for item in [&world.head].into_iter().chain(&world.items) {
+            for key in fields::mistyped(item) {
+                let owner = item.id();
+                log::warn!("{path}: the `{key}` of `{owner}` has the wrong type, so it is kept but a default is shown");
+            }
+        }
         let importer = Importer::new(Palette::of_project(self.imports.files, path));
         scene.extend(&open::open(world, importer, &Exporter::new(self.imports.modules)?)?.to_bytes())
     }
 
     fn save(&mut self, _path: &str, scene: &[u8], bytes: &mut Sink<'_>) -> Result<()> {
         let importer = Importer::new(Palette::default());
-        bytes.extend(&save::save(&Scene::parse(scene)?, importer, &Exporter::new(self.imports.modules)?)?.to_bytes()?)
+        bytes.extend(&save::save(&Scene::parse(scene)?, importer, &Exporter::new(self.imports.modules)?)?.into_bytes()?)
     }
 
     fn facts(&mut self, _path: &str, bytes: &[u8]) -> Result<String> {

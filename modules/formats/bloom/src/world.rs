@@ -108,7 +108,7 @@ impl World {
     }
 
     /// Validates, and prints as Bloom does.
-    pub fn to_bytes(self) -> Result<Vec<u8>> {
+    pub fn into_bytes(self) -> Result<Vec<u8>> {
         let mut file = self.head.object;
         file.insert("schemaVersion".to_owned(), VERSION.into());
         file.insert(Form::Terrain.key().to_owned(), Value::Null);

@@ -7,7 +7,7 @@ mod schemas;
 
 use mortise_sdk::Result;
 use mortise_sdk::api::document::Document;
-use mortise_testing::Rig;
+use mortise_testing::{Rig, RigBuilder};
 
 /// A shelf with a box and a jar on it, and a lamp.
 const ROOM: &str = r#"{"format": 1, "name": "Room", "entities": [
@@ -17,13 +17,15 @@ const ROOM: &str = r#"{"format": 1, "name": "Room", "entities": [
     {"id": "lamp", "name": "Lamp"}
 ]}"#;
 
-/// The document, with a scene loaded and at most one fixture module beside it.
+/// The document, and at most one fixture module beside it.
+fn modules(fixture: Option<&str>) -> RigBuilder {
+    let folders = fixture.map(|name| format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR")));
+    folders.into_iter().fold(Rig::builder().modules(&["mortise/document"]), RigBuilder::path_module)
+}
+
+/// Starts [`modules`] and loads a scene.
 fn start(fixture: Option<&str>, scene: &str) -> Result<(Rig, Document)> {
-    let mut builder = Rig::builder().modules(&["mortise/document"]);
-    if let Some(name) = fixture {
-        builder = builder.path_module(format!("{}/tests/fixtures/{name}", env!("CARGO_MANIFEST_DIR")));
-    }
-    let rig = builder.start()?;
+    let rig = modules(fixture).start()?;
     let document = rig.import::<Document>()?;
     document.load(scene.as_bytes())?;
     Ok((rig, document))

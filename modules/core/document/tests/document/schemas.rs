@@ -3,7 +3,7 @@
 use mortise_sdk::api::document::Document;
 use mortise_sdk::{ErrorKind, Result};
 
-use crate::{ROOM, saved, start};
+use crate::{ROOM, modules, saved, start};
 
 fn problems(document: Document) -> Result<Vec<String>> {
     Ok(document.problems()?.into_iter().map(|problem| problem.message).collect())
@@ -36,6 +36,17 @@ fn data_survives_editing_and_saving_while_its_module_is_removed() -> Result<()> 
     let (_rig, again) = start(Some("props-v2"), &saved(without)?)?;
     assert_eq!(again.entity("box")?.unwrap().name, "Crate");
     assert_eq!(again.records("prop")?.into_iter().map(|entry| entry.value).collect::<Vec<_>>(), [record, record]);
+    Ok(())
+}
+
+#[test]
+fn a_module_that_arrives_while_running_changes_only_its_own_records() -> Result<()> {
+    let (rig, document) = start(None, ROOM)?;
+    let cursor = document.changes(0)?.cursor;
+    rig.update(&modules(Some("props")).lock(&mortise_testing::bundle())?)?;
+    let changed: Vec<_> = document.changes(cursor)?.changes.into_iter().map(|change| change.id).collect();
+    assert_eq!(changed, ["shelf", "box", "jar"]);
+    assert_eq!(document.record("jar", "prop")?.unwrap(), r#"{"mass":1,"size":[1,1,1],"data":null}"#);
     Ok(())
 }
 

@@ -37,6 +37,8 @@ fn objects_become_records_that_their_modules_accept() -> Result<()> {
     assert_eq!(editor.record("sea", "water")?["surface-height"], 0.55);
     assert_eq!(editor.record("brook", "river")?["points"], json!([[0, 0, 0], [4, 0.1, 1]]));
     assert_eq!(editor.record(SCENE_ROOT, "environment")?["fog-end"], 120);
+    let warning = "the `fogEnd` of `cove` has the wrong type";
+    assert!(editor.rig.messages()?.iter().any(|message| message.text.contains(warning)));
     assert_eq!(editor.record("terrain", "transform")?["position"], json!([-1, 0.25, -1]));
     let keys: Vec<String> = serde_json::from_value(editor.record("terrain", "terrain")?["heights"].take())?;
     assert_eq!(mortise_terrain_tiles::load(editor.document, &keys, 3, 2)?, [0.0, 0.1, 0.2, 0.1 + 0.2, -4.0, 5.0]);
