@@ -95,7 +95,8 @@ pub enum Outcome {
 pub struct Host {
     /// Tells the host which instance is calling. Valid for as long as the process lives.
     pub context: *const (),
-    /// Calls an import. Every failure is reported as an error in the call's output.
+    /// Calls an import. Every failure is reported as an error in the call's output. The host may
+    /// change the call's indices.
     pub call: unsafe extern "C" fn(*const (), *mut Call),
 }
 

@@ -48,6 +48,13 @@ impl Health {
         self.setback.replace(Some((reason, None)));
     }
 
+    /// Gives a new build a clean record.
+    pub fn forget(&self) {
+        self.faults_in_a_row.set(0);
+        self.site.set(None);
+        self.setback.take();
+    }
+
     pub fn may_start(&self) -> Result<()> {
         match &*self.setback.borrow() {
             Some((reason, None)) => Err(reason.clone()),

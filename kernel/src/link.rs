@@ -1,7 +1,7 @@
 //! Joining an import to a provider's export, function by function.
 
 use mortise_manifest::{Manifest, Take};
-use mortise_runtime::{Description, Error, ErrorKind, Result, Signature};
+use mortise_runtime::{Client, Description, Error, ErrorKind, Result, Signature};
 
 use crate::health::Site;
 use crate::module::{Core, KERNEL, Module};
@@ -48,7 +48,7 @@ impl Core {
     /// The one provider of an interface that is taken as a slot.
     pub fn slot_provider(&self, interface: &str, major: u32) -> Result<&'static Module> {
         let mut providers = self.providers(interface, major);
-        if let Some(chosen) = self.slots.borrow().get(interface) {
+        if let Some(chosen) = self.plan.borrow().slots.get(interface) {
             providers.retain(|module| module.name == **chosen);
         }
         match providers[..] {
@@ -75,22 +75,18 @@ impl Import {
     }
 }
 
-impl Module {
-    /// Checks what the code says of itself against its manifest, and takes it as the module's own.
-    pub fn adopt(&self, description: Description, manifest: &Manifest) -> Result<()> {
-        for (name, version) in &manifest.exports {
-            if !description.exports.iter().any(|export| (&export.name, export.major) == (name, version.major)) {
-                return Err(Error::invalid(format!(
-                    "its manifest exports `{name}` {version}, which its code does not"
-                ))
+/// Checks that a module's code answers all that its manifest promises.
+pub(crate) fn check_exports(description: &Description, manifest: &Manifest) -> Result<()> {
+    for (name, version) in &manifest.exports {
+        if !description.exports.iter().any(|export| (&export.name, export.major) == (name, version.major)) {
+            return Err(Error::invalid(format!("its manifest exports `{name}` {version}, which its code does not"))
                 .with_hint("build it again, or remove that from the `[exports]` of its module.toml"));
-            }
         }
-        self.link_imports(description.imports);
-        self.exports.replace(description.exports);
-        Ok(())
     }
+    Ok(())
+}
 
+impl Module {
     pub fn link_imports(&self, signatures: Vec<Signature>) {
         let package = self.package();
         let import = |signature: Signature| {
@@ -130,15 +126,33 @@ impl Module {
         provider.refuse_if_busy(self)?;
         provider.ensure_started()?;
         let route = provider.route_for(&signature, &self.name)?;
-        if let Some(import) = self.imports.borrow_mut().get_mut(usize::from(interface)) {
-            if wanted.is_none() {
-                import.bound = Some(provider.id);
-            }
-            let index = provider.id as usize;
-            import.routes.resize_with(import.routes.len().max(index + 1), || None);
-            import.routes[index] = Some(route);
-        }
+        self.keep_route(interface, route, wanted.is_none());
         Ok(())
+    }
+
+    fn keep_route(&self, interface: u16, route: Route, bind: bool) {
+        if let Some(import) = self.imports.borrow_mut().get_mut(usize::from(interface)) {
+            let id = route.provider.id;
+            import.bound = bind.then_some(id).or(import.bound);
+            import.routes.resize_with(import.routes.len().max(id as usize + 1), || None);
+            import.routes[id as usize] = Some(route);
+        }
+    }
+
+    /// A way for the kernel itself to call this module, if it is running and exports the interface.
+    pub fn as_provider<C: Client>(&'static self) -> Option<C> {
+        let (kernel, signature) = (self.core.kernel(), C::INTERFACE.latest());
+        let route = self.instance.get().and_then(|_| self.route_for(&signature, &kernel.name).ok())?;
+        let index = kernel.add_import(signature, Take::All).ok()?;
+        kernel.keep_route(index, route, false);
+        Some(C::from_link(kernel.connection().link(index).with_provider(self.id)))
+    }
+
+    /// Makes the next call of each slot look for its provider again.
+    pub fn unbind_slots(&self) {
+        for import in self.imports.borrow_mut().iter_mut().filter(|import| import.take != Some(Take::All)) {
+            (import.bound, import.routes) = (None, Vec::new());
+        }
     }
 
     pub fn undeclared(&self, interface: &str) -> Error {

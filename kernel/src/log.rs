@@ -1,7 +1,8 @@
 //! The run's log: the latest messages, read by cursor.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::io::Write;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use mortise_runtime::EventLog;
@@ -11,15 +12,51 @@ use mortise_runtime::api::monitor::{Message, MessageBatch};
 const KEPT_MESSAGES: usize = 5000;
 const MESSAGE_BYTES: usize = 4096;
 
+/// A module may log this many messages at once, and earns them back at the rate below.
+const BURST: f64 = 500.0;
+const MESSAGES_A_SECOND: f64 = 50.0;
+
+/// Keeps one module from flooding the log.
+#[derive(Default)]
+pub(crate) struct Allowance {
+    spent: Cell<f64>,
+    at: Cell<f64>,
+    warned: Cell<bool>,
+}
+
+impl Allowance {
+    /// What to log in place of a message, if anything.
+    pub fn admit<'a>(&self, now: f64, level: Level, text: &'a str) -> Option<(Level, &'a str)> {
+        let spent = (self.spent.get() - (now - self.at.replace(now)) * MESSAGES_A_SECOND).max(0.0);
+        let fits = spent < BURST;
+        self.spent.set(spent + f64::from(fits));
+        let warned = self.warned.replace(!fits || self.warned.get() && spent > 0.0);
+        if fits {
+            Some((level, text))
+        } else {
+            (!warned).then_some((Level::Warning, "it logs too much; some messages are dropped"))
+        }
+    }
+}
+
 pub(crate) struct Log {
-    messages: RefCell<EventLog<Message>>,
+    messages: Mutex<EventLog<Message>>,
     echo: Option<Level>,
     began: Instant,
 }
 
 impl Log {
     pub fn new(echo: Option<Level>) -> Self {
-        Self { messages: RefCell::new(EventLog::new(1, KEPT_MESSAGES)), echo, began: Instant::now() }
+        Self { messages: Mutex::new(EventLog::new(1, KEPT_MESSAGES)), echo, began: Instant::now() }
+    }
+
+    /// Seconds since the kernel started.
+    pub fn now(&self) -> f64 {
+        self.time_of(Instant::now())
+    }
+
+    pub fn time_of(&self, instant: Instant) -> f64 {
+        instant.duration_since(self.began).as_secs_f64()
     }
 
     pub fn write(&self, level: Level, module: &str, text: &str) {
@@ -34,15 +71,18 @@ impl Log {
             // A closed pipe must not end the program.
             let _ = writeln!(std::io::stderr(), "{}: {module}: {kept}", format!("{level:?}").to_lowercase());
         }
-        let time = self.began.elapsed().as_secs_f64();
-        self.messages.borrow_mut().push(Message { level, module: module.to_owned(), text: kept, time });
+        let time = self.now();
+        self.messages.lock().unwrap_or_else(PoisonError::into_inner).push(Message {
+            level,
+            module: module.to_owned(),
+            text: kept,
+            time,
+        });
     }
 
     pub fn since(&self, cursor: u64) -> MessageBatch {
-        let log = self.messages.borrow();
-        let batch = log.since(cursor);
-        let reset = batch.events.is_none();
-        let messages = batch.events.map_or_else(|| log.kept().cloned().collect(), |events| events.cloned().collect());
-        MessageBatch { cursor: batch.cursor, reset, messages }
+        let log = self.messages.lock().unwrap_or_else(PoisonError::into_inner);
+        let (known, messages) = log.since_or_kept(cursor);
+        MessageBatch { cursor: log.cursor(), reset: !known, messages: messages.cloned().collect() }
     }
 }

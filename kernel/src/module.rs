@@ -5,18 +5,21 @@
 //! are leaked, so that a client which outlives its kernel gets an error and not a dangling pointer.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use mortise_manifest::LockedModule;
+use mortise_manifest::Placement;
 use mortise_runtime::abi::{self, Call, Outcome};
 use mortise_runtime::api::log::Level;
-use mortise_runtime::{Connection, Error, Signature};
+use mortise_runtime::{Connection, Signature};
 
 use crate::health::Health;
 use crate::link::Import;
-use crate::log::Log;
+use crate::log::{Allowance, Log};
 use crate::package::Package;
-use crate::plan::{Plan, Slots};
+use crate::plan::Plan;
+use crate::profile::Profile;
+use crate::workers::Workers;
 use crate::{Locations, route, services};
 
 /// The id of the kernel itself, as the provider of its own interfaces.
@@ -24,27 +27,38 @@ pub(crate) const KERNEL: u32 = 0;
 /// The id of the program, as a caller.
 pub(crate) const PROGRAM: u32 = 1;
 
-pub(crate) struct Core {
+/// What the main thread and its workers have in common.
+pub(crate) struct Shared {
     pub locations: Locations,
-    /// Indexed by id.
+    pub log: Log,
+    pub woken: AtomicBool,
+    last_epoch: AtomicU32,
+}
+
+/// One thread's modules.
+pub(crate) struct Core {
+    pub shared: Arc<Shared>,
+    /// Indexed by id. A module that is removed keeps its record, with no package.
     modules: RefCell<Vec<&'static Module>>,
-    pub slots: RefCell<Slots>,
-    pub broken: RefCell<Vec<(LockedModule, Error)>>,
+    /// What is installed now.
+    pub plan: RefCell<Plan>,
     /// The modules that are running, in the order that they started.
     pub started: RefCell<Vec<&'static Module>>,
-    pub log: Log,
-    pub last_epoch: Cell<u32>,
     pub revision: Cell<u32>,
-    pub woken: Cell<bool>,
     pub stopping: Cell<bool>,
+    pub is_worker: bool,
+    pub workers: Workers,
+    pub profile: Profile,
+    /// Holds the id of the module whose code is running.
+    pub trail: Cell<&'static AtomicU32>,
 }
 
 pub(crate) struct Module {
     pub core: &'static Core,
     pub id: u32,
     pub name: String,
-    /// None for the kernel and the program.
-    package: RefCell<Option<Rc<Package>>>,
+    /// None for the kernel, the program, and a module that was removed.
+    pub package: RefCell<Option<Arc<Package>>>,
     pub instance: Cell<Option<Instance>>,
     /// That of the running instance, or 0.
     pub epoch: Cell<u32>,
@@ -55,6 +69,8 @@ pub(crate) struct Module {
     pub imports: RefCell<Vec<Import>>,
     pub exports: RefCell<Vec<Signature>>,
     pub health: Health,
+    pub log_allowance: Allowance,
+    pub counters: RefCell<Vec<(String, f64)>>,
 }
 
 /// A module's running code.
@@ -65,38 +81,50 @@ pub(crate) struct Instance {
     pub destroy: Option<unsafe extern "C" fn(*mut ())>,
 }
 
+impl Shared {
+    pub fn new(locations: Locations, echo: Option<Level>) -> Self {
+        Self { locations, log: Log::new(echo), woken: AtomicBool::new(false), last_epoch: AtomicU32::new(0) }
+    }
+
+    pub fn next_epoch(&self) -> u32 {
+        self.last_epoch.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub fn wake(&self) {
+        self.woken.store(true, Ordering::Relaxed);
+    }
+}
+
 impl Core {
-    pub fn new(plan: Plan, locations: Locations, echo: Option<Level>) -> &'static Self {
+    pub fn new(shared: Arc<Shared>, is_worker: bool) -> &'static Self {
         let core: &'static Self = Box::leak(Box::new(Self {
-            locations,
+            workers: Workers::default(),
+            shared,
             modules: RefCell::default(),
-            slots: RefCell::new(plan.slots),
-            broken: RefCell::new(plan.broken),
+            plan: RefCell::default(),
             started: RefCell::default(),
-            log: Log::new(echo),
-            last_epoch: Cell::new(0),
-            revision: Cell::new(1),
-            woken: Cell::new(false),
+            revision: Cell::new(0),
             stopping: Cell::new(false),
+            is_worker,
+            profile: Profile::default(),
+            trail: Cell::new(Box::leak(Box::new(AtomicU32::new(PROGRAM)))),
         }));
-        services::provide(core.add("kernel", None));
-        core.add("host", None).link_imports(Connection::standard_imports());
-        for (name, package) in plan.packages {
-            core.add(&name, Some(package));
-        }
-        for (locked, error) in core.broken.borrow().iter() {
-            core.log.write(Level::Warning, &locked.name, &format!("left out: {error}"));
-        }
+        services::provide(core.named("kernel"));
+        core.named("host").link_imports(Connection::standard_imports());
         core
     }
 
-    fn add(&'static self, name: &str, package: Option<Package>) -> &'static Module {
+    /// The record of a module, made if it has none.
+    pub fn named(&'static self, name: &str) -> &'static Module {
         let mut modules = self.modules.borrow_mut();
+        if let Some(known) = modules.iter().find(|module| module.name == name) {
+            return known;
+        }
         let module = Box::leak(Box::new(Module {
             core: self,
             id: modules.len() as u32,
             name: name.to_owned(),
-            package: RefCell::new(package.map(Rc::new)),
+            package: RefCell::default(),
             instance: Cell::new(None),
             epoch: Cell::new(0),
             caller: Cell::new(None),
@@ -104,6 +132,8 @@ impl Core {
             imports: RefCell::default(),
             exports: RefCell::default(),
             health: Health::default(),
+            log_allowance: Allowance::default(),
+            counters: RefCell::default(),
         }));
         modules.push(module);
         module
@@ -122,23 +152,46 @@ impl Core {
     }
 
     /// The modules that come from packages, sorted by name.
-    pub fn installed(&self) -> Vec<(&'static Module, Rc<Package>)> {
-        self.modules.borrow().iter().filter_map(|module| Some((*module, module.package()?))).collect()
+    pub fn installed(&self) -> Vec<(&'static Module, Arc<Package>)> {
+        let mut found: Vec<_> =
+            self.modules.borrow().iter().filter_map(|module| Some((*module, module.package()?))).collect();
+        found.sort_by_key(|(module, _)| &module.name);
+        found
     }
 
-    pub fn next_epoch(&self) -> u32 {
-        self.last_epoch.set(self.last_epoch.get() + 1);
-        self.last_epoch.get()
+    /// Runs a module's code, noting whose it is.
+    #[inline(always)]
+    pub fn running<R>(&self, module: &Module, code: impl FnOnce() -> R) -> R {
+        let trail = self.trail.get();
+        let outer = trail.load(Ordering::Relaxed);
+        trail.store(module.id, Ordering::Relaxed);
+        let result = code();
+        trail.store(outer, Ordering::Relaxed);
+        result
     }
 }
 
 impl Module {
-    pub fn package(&self) -> Option<Rc<Package>> {
+    pub fn package(&self) -> Option<Arc<Package>> {
         self.package.borrow().clone()
     }
 
     pub fn is_pinned(&self) -> bool {
         self.package().is_some_and(|package| package.manifest.pinned)
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.package().is_some_and(|package| package.placement == Placement::Component)
+    }
+
+    /// The modules whose calls led to this one's, nearest first.
+    pub fn callers(&self) -> impl Iterator<Item = &'static Module> {
+        let above = |module: &Module| module.caller.get().filter(|caller| caller.id != KERNEL);
+        std::iter::successors(above(self), move |module| above(module))
+    }
+
+    pub fn log(&self, level: Level, text: &str) {
+        self.core.shared.log.write(level, &self.name, text);
     }
 
     /// The table through which this module's calls reach the kernel.

@@ -15,6 +15,7 @@ use crate::locations::read_parsed;
 const REINSTALL: &str = "install Mortise again; in a checkout, run `cargo xtask bundle`";
 
 /// A module's manifest, and what the lock says of it.
+#[derive(PartialEq)]
 pub(crate) struct Package {
     pub manifest: Manifest,
     pub placement: Placement,
@@ -24,7 +25,11 @@ pub(crate) struct Package {
 }
 
 /// The artifact that this run uses.
+#[derive(PartialEq)]
 pub(crate) struct Code {
+    /// Where a path package's artifact is copied to be loaded, so that its author may overwrite or
+    /// delete the original at any time.
+    copy: Option<PathBuf>,
     pub path: PathBuf,
     pub artifact: Artifact,
     /// How to get a good copy.
@@ -65,7 +70,8 @@ impl<'a> Finder<'a> {
             let message = format!("it is pinned, so it cannot have the placement `{placement}`");
             return Err(Error::invalid(message).with_hint("remove its `placement` from mortise.toml"));
         }
-        let code = manifest.has_code().then(|| Code::choose(&manifest, placement, &folder, fix)).transpose()?;
+        let copies = matches!(locked.source, Source::Path(_)).then(|| self.locations.home.join("cache").join("builds"));
+        let code = manifest.has_code().then(|| Code::choose(&manifest, placement, &folder, copies, fix)).transpose()?;
         let settings = serde_json::to_value(self.lock.settings.get(&locked.name).cloned().unwrap_or_default())?;
         Ok(Package { manifest, placement, settings, code })
     }
@@ -101,9 +107,21 @@ impl<'a> Finder<'a> {
     }
 }
 
+impl Package {
+    pub fn code(&self) -> Result<&Code> {
+        self.code.as_ref().ok_or_else(|| Error::unsupported("it has no code"))
+    }
+}
+
 impl Code {
     /// Picks the artifact and checks that it is there. Hashing waits until the module is needed.
-    fn choose(manifest: &Manifest, placement: Placement, folder: &Path, fix: String) -> Result<Self> {
+    fn choose(
+        manifest: &Manifest,
+        placement: Placement,
+        folder: &Path,
+        copies: Option<PathBuf>,
+        fix: String,
+    ) -> Result<Self> {
         let target = if placement == Placement::Component { COMPONENT_TARGET } else { NATIVE_TARGET };
         let Some(artifact) = manifest.artifacts.get(target).cloned() else {
             return Err(
@@ -117,13 +135,28 @@ impl Code {
             let message = format!("{} {cause}: it has {size} bytes instead of {}", path.display(), artifact.size);
             return Err(Error::invalid(message).with_hint(fix));
         }
-        Ok(Self { path, artifact, fix })
+        Ok(Self { copy: copies.map(|folder| folder.join(&artifact.file)), path, artifact, fix })
     }
 
-    /// Checks the file's hash. This must come before opening it, which runs its code.
-    pub fn verify(&self) -> Result<()> {
-        let hash = hash_file(&self.path).within(self.path.display()).with_hint(&self.fix)?;
-        if hash == self.artifact.sha256 { Ok(()) } else { Err(altered(&self.path, &self.fix)) }
+    /// The file to load, once its hash is checked. Opening a library runs its code, so this comes first.
+    pub fn verified(&self) -> Result<&Path> {
+        let check = |file: &Path| match hash_file(file).within(self.path.display()).with_hint(&self.fix)? {
+            hash if hash == self.artifact.sha256 => Ok(()),
+            _ => Err(altered(&self.path, &self.fix)),
+        };
+        let Some(copy) = &self.copy else { return check(&self.path).map(|()| &*self.path) };
+        if check(copy).is_err() {
+            let folder = copy.parent().unwrap_or(copy);
+            let unwritable =
+                |error| Error::from(error).within(folder.display()).with_hint("set MORTISE_HOME to a writable folder");
+            let temporary = std::fs::create_dir_all(folder)
+                .and_then(|()| tempfile::NamedTempFile::new_in(folder))
+                .map_err(unwritable)?;
+            std::fs::copy(&self.path, &temporary).within(self.path.display()).with_hint(&self.fix)?;
+            check(temporary.path())?;
+            temporary.persist(copy).map_err(|failure| unwritable(failure.error))?;
+        }
+        Ok(copy)
     }
 }
 

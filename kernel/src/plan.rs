@@ -1,6 +1,7 @@
 //! Deciding which of a lock's modules run, from their manifests alone.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use mortise_manifest::{Facility, Lock, LockedModule, ModuleName, Placement, Take};
 use mortise_runtime::{Context, Error, Result};
@@ -12,8 +13,9 @@ use crate::{Locations, services};
 pub(crate) type Slots = BTreeMap<String, ModuleName>;
 
 /// Modules that fit together.
+#[derive(Clone, Default)]
 pub(crate) struct Plan {
-    pub packages: BTreeMap<ModuleName, Package>,
+    pub packages: BTreeMap<ModuleName, Arc<Package>>,
     pub slots: Slots,
     /// Optional modules that are left out, and why.
     pub broken: Vec<(LockedModule, Error)>,
@@ -43,11 +45,11 @@ impl Package {
 
 impl Plan {
     pub fn make(lock: &Lock, locations: &Locations, facilities: &[Facility]) -> Result<Self> {
-        let mut plan = Self { packages: BTreeMap::new(), slots: lock.slots.clone(), broken: Vec::new() };
+        let mut plan = Self { slots: lock.slots.clone(), ..Self::default() };
         let finder = Finder::new(lock, locations);
         for locked in &lock.modules {
             match finder.find(locked) {
-                Ok(package) => drop(plan.packages.insert(locked.name.clone(), package)),
+                Ok(package) => drop(plan.packages.insert(locked.name.clone(), Arc::new(package))),
                 Err(error) => plan.leave_out(locked, error)?,
             }
         }

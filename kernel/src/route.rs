@@ -4,7 +4,7 @@ use mortise_runtime::abi::{BOUND_PROVIDER, Call, Outcome};
 use mortise_runtime::{Error, ErrorKind, Result, Sink, decode_reply};
 
 use crate::health::Site;
-use crate::module::{Instance, KERNEL, Module};
+use crate::module::{Instance, Module};
 
 /// The one function in a module's host table.
 pub(crate) unsafe extern "C" fn call_import(context: *const (), call: *mut Call) {
@@ -55,11 +55,18 @@ impl Module {
     /// `call` must keep the ABI's contract, and `instance` be this module's, with no call running.
     #[inline(always)]
     unsafe fn serve(&'static self, caller: &'static Module, instance: Instance, site: Site, call: &mut Call) {
-        let mut inner = Call { interface: site.0, function: site.1, provider: BOUND_PROVIDER, ..*call };
+        // The call now reads in the provider's own indices.
+        (call.interface, call.function) = site;
+        let began = self.core.profile.begin();
         self.caller.set(Some(caller));
         // SAFETY: the caller's promises. Setting `caller` keeps any other call, and `stop`, out.
-        let outcome = unsafe { (instance.call)(instance.state, &raw mut inner) };
+        let outcome = self.core.running(self, || unsafe { (instance.call)(instance.state, call) });
         self.caller.set(None);
+        if let Some(began) = began {
+            // SAFETY: the provider has returned, so nothing else is using the output.
+            let failed = unsafe { Sink::from_raw(call.output) }.bytes().first() != Some(&0);
+            self.core.profile.end_call(self, site, began, failed);
+        }
         match outcome {
             Outcome::Returned => self.health.note_success(site),
             Outcome::Faulted => {
@@ -77,9 +84,8 @@ impl Module {
         if self.caller.get().is_none() && !self.creating.get() {
             return Ok(());
         }
-        let callers =
-            std::iter::successors(Some(caller), |module| module.caller.get().filter(|above| above.id != KERNEL));
-        let mut chain: Vec<_> = std::iter::once(self).chain(callers).map(|module| module.name.as_str()).collect();
+        let mut chain: Vec<_> =
+            [self, caller].into_iter().chain(caller.callers()).map(|module| &*module.name).collect();
         chain.reverse();
         Err(Error::new(
             ErrorKind::Busy,

@@ -4,15 +4,23 @@ use mortise_runtime::abi::{Call, Outcome};
 use mortise_runtime::api::log::Level;
 use mortise_runtime::api::modules::{Contribution, ProviderInfo};
 use mortise_runtime::api::monitor::{MessageBatch, State, Status};
-use mortise_runtime::api::{host, log, modules, monitor};
+use mortise_runtime::api::{host, log, modules, monitor, profiler, workers};
 use mortise_runtime::{Client, Error, Incoming, Interface, Result};
 
 use crate::lifecycle::path_text;
 use crate::module::{Core, Instance, Module};
 
 /// In the order of `serve`. The first three are the standard imports, which need no declaring.
-const EXPORTS: [&Interface; 4] =
-    [log::Log::INTERFACE, host::Host::INTERFACE, modules::Modules::INTERFACE, monitor::Monitor::INTERFACE];
+const EXPORTS: [&Interface; 6] = [
+    log::Log::INTERFACE,
+    host::Host::INTERFACE,
+    modules::Modules::INTERFACE,
+    monitor::Monitor::INTERFACE,
+    profiler::Profiler::INTERFACE,
+    workers::Workers::INTERFACE,
+];
+
+const COUNTERS_A_MODULE: usize = 64;
 
 pub(crate) fn exports(interface: &str) -> bool {
     EXPORTS.iter().any(|export| export.name == interface)
@@ -25,7 +33,7 @@ pub(crate) fn is_standard(interface: &str) -> bool {
 /// Makes the kernel's own record a running provider, so that calls reach it like any other.
 pub(crate) fn provide(kernel: &'static Module) {
     kernel.exports.replace(EXPORTS.map(Interface::latest).into());
-    kernel.epoch.set(kernel.core.next_epoch());
+    kernel.epoch.set(kernel.core.shared.next_epoch());
     kernel.instance.set(Some(Instance {
         state: std::ptr::from_ref(kernel).cast_mut().cast(),
         call: serve,
@@ -41,7 +49,9 @@ unsafe extern "C" fn serve(kernel: *mut (), call: *mut Call) -> Outcome {
         0 => log::dispatch(&mut services, &mut call),
         1 => host::dispatch(&mut services, &mut call),
         2 => modules::dispatch(&mut services, &mut call),
-        _ => monitor::dispatch(&mut services, &mut call),
+        3 => monitor::dispatch(&mut services, &mut call),
+        4 => profiler::dispatch(&mut services, &mut call),
+        _ => workers::dispatch(&mut services, &mut call),
     };
     if let Err(error) = served {
         call.output().fail(&error);
@@ -50,14 +60,16 @@ unsafe extern "C" fn serve(kernel: *mut (), call: *mut Call) -> Outcome {
 }
 
 /// The kernel as one caller sees it.
-struct Services {
-    core: &'static Core,
-    caller: &'static Module,
+pub(crate) struct Services {
+    pub core: &'static Core,
+    pub caller: &'static Module,
 }
 
 impl log::Provider for Services {
     fn write(&mut self, level: Level, message: &str) -> Result<()> {
-        self.core.log.write(level, &self.caller.name, message);
+        if let Some((level, text)) = self.caller.log_allowance.admit(self.core.shared.log.now(), level, message) {
+            self.caller.log(level, text);
+        }
         Ok(())
     }
 }
@@ -76,13 +88,45 @@ impl host::Provider for Services {
     }
 
     fn wake(&mut self) -> Result<()> {
-        self.core.woken.set(true);
+        self.core.shared.wake();
         Ok(())
     }
 
     fn caller(&mut self) -> Result<String> {
         Ok(self.caller.caller.get().unwrap_or(self.core.kernel()).name.clone())
     }
+
+    fn sandboxed_callers(&mut self) -> Result<Vec<String>> {
+        Ok(self.caller.callers().filter(|module| module.is_sandboxed()).map(|module| module.name.clone()).collect())
+    }
+
+    fn report_progress(&mut self, fraction: f32, text: &str) -> Result<()> {
+        self.core.workers.report(&self.core.shared, fraction, clipped(text))
+    }
+
+    fn cancelled(&mut self) -> Result<bool> {
+        Ok(self.core.workers.is_cancelled())
+    }
+
+    fn set_counter(&mut self, name: &str, value: f64) -> Result<()> {
+        let (mut counters, name) = (self.caller.counters.borrow_mut(), clipped(name));
+        match counters.iter().position(|(known, _)| known == name) {
+            Some(index) => counters[index].1 = value,
+            None if counters.len() < COUNTERS_A_MODULE => counters.push((name.to_owned(), value)),
+            None => return Err(Error::limit(format!("a module may have {COUNTERS_A_MODULE} counters"))),
+        }
+        Ok(())
+    }
+
+    fn report_zone(&mut self, name: &str, seconds: f64) -> Result<()> {
+        self.core.profile.end_zone(self.caller, clipped(name), seconds);
+        Ok(())
+    }
+}
+
+/// A name or a short text from a module, cut to a length that is safe to keep.
+fn clipped(text: &str) -> &str {
+    &text[..text.floor_char_boundary(200)]
 }
 
 impl modules::Provider for Services {
@@ -114,6 +158,12 @@ impl modules::Provider for Services {
         Ok(found)
     }
 
+    fn imports_of(&mut self, module: &str) -> Result<Vec<String>> {
+        let package = self.core.plan.borrow().packages.get(module).cloned();
+        let package = package.ok_or_else(|| Error::not_found(format!("there is no module `{module}`")))?;
+        Ok(package.manifest.imports.keys().cloned().collect())
+    }
+
     fn revision(&mut self) -> Result<u32> {
         Ok(self.core.revision.get())
     }
@@ -121,7 +171,7 @@ impl modules::Provider for Services {
 
 impl monitor::Provider for Services {
     fn messages(&mut self, since: u64) -> Result<MessageBatch> {
-        Ok(self.core.log.since(since))
+        Ok(self.core.shared.log.since(since))
     }
 
     fn statuses(&mut self) -> Result<Vec<Status>> {
@@ -140,7 +190,7 @@ impl monitor::Provider for Services {
                 reason,
             });
         }
-        statuses.extend(self.core.broken.borrow().iter().map(|(locked, error)| Status {
+        statuses.extend(self.core.plan.borrow().broken.iter().map(|(locked, error)| Status {
             module: locked.name.to_string(),
             version: locked.version.to_string(),
             placement: locked.placement.unwrap_or_default().to_string(),
@@ -152,10 +202,10 @@ impl monitor::Provider for Services {
     }
 
     fn project_folder(&mut self) -> Result<String> {
-        path_text(&self.core.locations.project)
+        path_text(&self.core.shared.locations.project)
     }
 
     fn home_folder(&mut self) -> Result<String> {
-        path_text(&self.core.locations.home)
+        path_text(&self.core.shared.locations.home)
     }
 }

@@ -1,5 +1,6 @@
 //! Values and buffers cross a third party's interface in every pairing of placements.
 
+use mortise_manifest::Placement;
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::monitor::Monitor;
 use mortise_sdk::glam::Quat;
@@ -18,6 +19,8 @@ fn in_every_pairing(check: impl Fn(Probe) -> Result<()>) -> Result<()> {
         check(probe(&kernel, "back"))?;
         assert_eq!(probe(&kernel, "front").who_calls()?, "test/front");
         assert_eq!(probe(&kernel, "back").who_calls()?, "host");
+        let sandboxed = (front == Placement::Component).then_some("test/front");
+        assert_eq!(probe(&kernel, "front").sandboxed_callers()?, sandboxed.as_slice());
     }
     Ok(())
 }

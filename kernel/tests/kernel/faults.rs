@@ -1,7 +1,7 @@
 //! A module that goes wrong fails its call, and its caller lives on.
 
 use mortise_manifest::Placement;
-use mortise_sdk::api::monitor::State;
+use mortise_sdk::api::monitor::{Monitor, State};
 use mortise_sdk::{ErrorKind, Result};
 
 use crate::support::{PLACEMENTS, Project, fails, probe, state};
@@ -69,6 +69,28 @@ fn a_module_that_keeps_failing_waits_longer_and_is_then_disabled() -> Result<()>
     assert!(faults == 7 && refusals > 0, "{faults} faults and {refusals} refusals");
     fails(probe(&kernel, "a").add(1, 1), &["disabled after 7 faults", "on purpose"]);
     Ok(())
+}
+
+#[test]
+fn a_flood_of_messages_is_cut_off() -> Result<()> {
+    let project = Project::new().probe("a", Placement::Component);
+    let kernel = project.start()?;
+    probe(&kernel, "a").misbehave(Vice::Chatter)?;
+    let messages = kernel.import::<Monitor>()?.messages(0)?.messages;
+    assert_eq!(messages[0].text, "started", "the flood must not push out what came before it");
+    assert_eq!(messages.iter().filter(|message| message.text.contains("logs too much")).count(), 1);
+    Ok(())
+}
+
+#[test]
+fn kernels_that_start_at_once_share_one_compile_cache() {
+    let project = Project::new().probe("a", Placement::Component);
+    std::thread::scope(|threads| {
+        for _ in 0..3 {
+            threads.spawn(|| assert_eq!(probe(&project.start().unwrap(), "a").add(1, 2), Ok(3)));
+        }
+    });
+    assert_eq!(std::fs::read_dir(project.locations().home.join("cache/components")).unwrap().count(), 1);
 }
 
 #[test]

@@ -1,36 +1,15 @@
 //! Functions link by name and fingerprint, and only where the manifest allows.
 
 use mortise_manifest::{Placement, Take};
-use mortise_runtime::{Client, Function, Interface, Link};
+use mortise_runtime::{Client, Link};
 use mortise_sdk::api::document::Document;
 use mortise_sdk::{ErrorKind, Result};
 
-use crate::support::{PLACEMENTS, Project, fails, import, probe};
+use crate::support::{PLACEMENTS, Project, caller, fails, import, probe};
 use crate::wit::probe::Probe;
 
 const ADD: u64 = Probe::INTERFACE.functions[0].fingerprint;
 const COUNT: u64 = Probe::INTERFACE.functions[4].fingerprint;
-
-/// A caller that was built against another version of the probe's interface.
-macro_rules! caller {
-    ($name:ident, $minor:literal, $($function:literal: $fingerprint:expr),*) => {
-        #[derive(Clone, Copy)]
-        struct $name(Link);
-
-        impl Client for $name {
-            const INTERFACE: &'static Interface = &Interface {
-                name: "fixture:probe",
-                major: 1,
-                minor: $minor,
-                functions: &[$(Function { name: $function, fingerprint: $fingerprint, since: 0 }),*],
-            };
-
-            fn from_link(link: Link) -> Self {
-                Self(link)
-            }
-        }
-    };
-}
 
 caller!(Older, 0, "count": COUNT, "add": ADD);
 caller!(Newer, 2, "add": ADD, "subtract": ADD);

@@ -3,7 +3,11 @@
 mod calls;
 mod faults;
 mod linking;
+mod profiling;
+mod rogue;
 mod starting;
 mod support;
+mod updating;
+mod workers;
 
 mortise_sdk::wit!("../sdk/fixtures/probe/wit");

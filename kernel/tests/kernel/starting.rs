@@ -78,7 +78,7 @@ fn an_altered_library_is_never_opened() -> Result<()> {
     std::fs::write(project.library("a"), bytes)?;
     fails(probe(&project.start()?, "a").count(), &["`test/a`", "was altered"]);
     if let Ok(mapped) = std::fs::read_to_string("/proc/self/maps") {
-        assert!(!mapped.contains(&*project.library("a").to_string_lossy()));
+        assert!(!mapped.contains(&*project.locations().project.to_string_lossy()));
     }
     Ok(())
 }
@@ -93,7 +93,7 @@ fn a_library_that_is_not_of_this_abi_is_refused() -> Result<()> {
     ];
     for (from, to, cause) in cases.into_iter().filter(|(from, ..)| cfg!(target_os = "linux") || !from.contains("ELF")) {
         let project = one_probe();
-        project.rebuild("a", |bytes| patch(bytes, from, to));
+        project.rebuild("a", Placement::Native, |bytes| patch(bytes, from, to));
         fails(probe(&project.start()?, "a").count(), &["`test/a`", cause]);
     }
     Ok(())
@@ -102,7 +102,7 @@ fn a_library_that_is_not_of_this_abi_is_refused() -> Result<()> {
 #[test]
 fn two_libraries_with_the_same_root_type_each_answer_as_themselves() -> Result<()> {
     let project = one_probe().probe("b", Placement::Native);
-    project.rebuild("b", |bytes| patch(bytes, "on purpose", "by mistake"));
+    project.rebuild("b", Placement::Native, |bytes| patch(bytes, "on purpose", "by mistake"));
     let kernel = project.start()?;
     fails(probe(&kernel, "a").misbehave(crate::wit::probe::Vice::Panic), &["on purpose"]);
     fails(probe(&kernel, "b").misbehave(crate::wit::probe::Vice::Panic), &["by mistake"]);

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use mortise_kernel::{Kernel, Locations, Options};
-use mortise_manifest::{Import, Lock, Manifest, NATIVE_TARGET, Placement, Take};
+use mortise_manifest::{Artifact, COMPONENT_TARGET, Import, Lock, Manifest, NATIVE_TARGET, Placement, Take};
 use mortise_sdk::api::monitor::{Monitor, State};
 use mortise_sdk::{Error, Result};
 use mortise_testing::{Rig, RigBuilder};
@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::wit::probe::Probe;
 
-pub const PLACEMENTS: [Placement; 2] = [Placement::Native, Placement::Component];
+pub const PLACEMENTS: [Placement; 3] = [Placement::Native, Placement::Component, Placement::Process];
 
 pub struct Project {
     folder: TempDir,
@@ -58,14 +58,19 @@ impl Project {
         self.package(name).join(&read_manifest(&self.package(name)).artifacts[NATIVE_TARGET].file)
     }
 
-    /// Changes a library's bytes and records their new hash, as if it had been built so.
-    pub fn rebuild(&self, name: &str, change: impl FnOnce(&mut Vec<u8>)) {
-        let mut bytes = std::fs::read(self.library(name)).expect("the library");
-        change(&mut bytes);
+    /// Changes an artifact's bytes and records their new hash, as if it had been built so. As a real
+    /// build does, it deletes the old file.
+    pub fn rebuild(&self, name: &str, placement: Placement, change: impl FnOnce(&mut Vec<u8>)) {
         let mut manifest = read_manifest(&self.package(name));
-        let artifact = manifest.artifacts.get_mut(NATIVE_TARGET).expect("a native artifact");
-        (artifact.size, artifact.sha256) = (bytes.len() as u64, hex::encode(Sha256::digest(&bytes)));
-        artifact.file = format!("{}.{}", artifact.sha256, std::env::consts::DLL_EXTENSION);
+        let target = if placement == Placement::Component { COMPONENT_TARGET } else { NATIVE_TARGET };
+        let artifact = manifest.artifacts.get_mut(target).expect("an artifact for the placement");
+        let old = self.package(name).join(&artifact.file);
+        let mut bytes = std::fs::read(&old).expect("the artifact");
+        change(&mut bytes);
+        let hash = hex::encode(Sha256::digest(&bytes));
+        *artifact =
+            Artifact { file: artifact.file.replace(&artifact.sha256, &hash), size: bytes.len() as u64, sha256: hash };
+        std::fs::remove_file(old).expect("a writable package");
         std::fs::write(self.package(name).join(&artifact.file), bytes).expect("a writable package");
         self.write_manifest(name, &manifest);
     }
@@ -128,3 +133,25 @@ pub fn patch(bytes: &mut [u8], from: &str, to: &str) {
     assert!(!places.is_empty(), "`{from}` is not in the file");
     places.into_iter().for_each(|at| bytes[at..at + from.len()].copy_from_slice(to.as_bytes()));
 }
+
+/// A caller that was built against another version of the probe's interface.
+macro_rules! caller {
+    ($name:ident, $minor:literal, $($function:literal: $fingerprint:expr),*) => {
+        #[derive(Clone, Copy)]
+        struct $name(mortise_runtime::Link);
+
+        impl mortise_runtime::Client for $name {
+            const INTERFACE: &'static mortise_runtime::Interface = &mortise_runtime::Interface {
+                name: "fixture:probe",
+                major: 1,
+                minor: $minor,
+                functions: &[$(mortise_runtime::Function { name: $function, fingerprint: $fingerprint, since: 0 }),*],
+            };
+
+            fn from_link(link: mortise_runtime::Link) -> Self {
+                Self(link)
+            }
+        }
+    };
+}
+pub(crate) use caller;

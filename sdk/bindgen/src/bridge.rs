@@ -23,6 +23,7 @@ pub fn generate(wit: &Wit, paths: &Paths, imports: &[Used<'_>], exports: &[Used<
             arms.push(import(wit, runtime, used, index, &function)?);
         }
     }
+    let usage = u16::try_from(exports.len())?;
     let names = imports.iter().map(|used| used.entry.manifest_name());
     Ok(quote! {
         #bindings
@@ -51,6 +52,13 @@ pub fn generate(wit: &Wit, paths: &Paths, imports: &[Used<'_>], exports: &[Used<
                     #(#arms)*
                     _ => Err(__call.unknown()),
                 }
+            }
+        }
+
+        impl Guest for Bridge {
+            // Any call creates the instance. This one is of `mortise:usage`, which follows the declared exports.
+            fn start() -> Result<(), Error> {
+                #component::serve::<Bridge, _, Result<u64, Error>>(#usage, 0, &(), &[]).map(drop)
             }
         }
 

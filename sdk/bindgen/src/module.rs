@@ -78,6 +78,7 @@ pub fn generate(folder: &Path, instance: &TokenStream) -> Result<TokenStream> {
         values.push(quote!(#name: connection.#make(#index)));
     }
     let (import_signatures, export_signatures) = (own_imports.iter().map(signature), exports.iter().map(signature));
+    let usage_index = u16::try_from(exports.len())?;
     let arms = exports.iter().map(|used| {
         let (index, module) = (used.index, paths.interface(used.entry));
         quote!(#index => #module::dispatch(&mut self.0, call),)
@@ -108,9 +109,10 @@ pub fn generate(folder: &Path, instance: &TokenStream) -> Result<TokenStream> {
             type Instance = Self;
 
             fn describe(_: &#runtime::Artifact) -> #runtime::Result<#runtime::Description> {
+                let usage = <#sdk::api::usage::Usage as #runtime::Client>::INTERFACE.latest();
                 let standard = #runtime::Connection::standard_imports().into_iter();
                 let imports = standard.chain([#(#import_signatures),*]).collect();
-                Ok(#runtime::Description { imports, exports: ::std::vec![#(#export_signatures),*] })
+                Ok(#runtime::Description { imports, exports: ::std::vec![#(#export_signatures,)* usage] })
             }
 
             fn create(_: &#runtime::Artifact, connection: #runtime::Connection) -> #runtime::Result<Self> {
@@ -123,6 +125,7 @@ pub fn generate(folder: &Path, instance: &TokenStream) -> Result<TokenStream> {
             fn call(&mut self, call: &mut #runtime::Incoming<'_>) -> #runtime::Result<()> {
                 match call.interface() {
                     #(#arms)*
+                    #usage_index => #sdk::api::usage::dispatch(&mut #runtime::CountingAllocator, call),
                     _ => Err(call.unknown()),
                 }
             }
@@ -130,6 +133,10 @@ pub fn generate(folder: &Path, instance: &TokenStream) -> Result<TokenStream> {
 
         #[cfg(not(target_family = "wasm"))]
         #sdk::loader::export_root!(__MortiseModule);
+
+        #[cfg(not(target_family = "wasm"))]
+        #[global_allocator]
+        static __MORTISE_ALLOCATOR: #runtime::CountingAllocator = #runtime::CountingAllocator;
 
         #[cfg(target_family = "wasm")]
         #[allow(unsafe_code, warnings, clippy::all, reason = "generated from WIT")]

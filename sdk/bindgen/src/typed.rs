@@ -9,12 +9,15 @@ use crate::module::Used;
 use crate::rust::Paths;
 use crate::wit::{Entry, Wit};
 
+/// The loader calls this first, so that a module whose `new` fails does not start.
+const START: &str = "use mortise:types/types@1.0.0.{error}; export start: func() -> result<_, error>;";
+
 /// The bindings of a world of just this module's interfaces, with every type encodable.
 pub fn generate(wit: &Wit, paths: &Paths, imports: &[Used<'_>], exports: &[Used<'_>]) -> Result<TokenStream> {
     let mut resolve = wit.resolve.clone();
     let items = [("import", imports), ("export", exports)].into_iter();
     let items = items.flat_map(|(verb, list)| list.iter().map(move |used| format!("{verb} {};", escaped(used.entry))));
-    let source = format!("package mortise:component; world module {{ {} }}", items.collect::<String>());
+    let source = format!("package mortise:component; world module {{ {START} {} }}", items.collect::<String>());
     let package = resolve.push_str("module.toml", &source)?;
     let world = resolve.select_world(&[package], None)?;
 

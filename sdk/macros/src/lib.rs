@@ -8,6 +8,8 @@ use proc_macro::TokenStream;
 /// It reads the `module.toml` beside `Cargo.toml`, and any interfaces of your own in `wit/*.wit`.
 /// It defines the struct `Imports`, and a module `wit` for those interfaces. The type needs a
 /// `fn new(imports: Imports) -> Result<Self>` and the `Provider` trait of each export.
+///
+/// In a native library it also sets the global allocator, to one that counts bytes for the profiler.
 #[proc_macro]
 pub fn module(instance: TokenStream) -> TokenStream {
     mortise_bindgen::expand_module(instance).into()

@@ -63,7 +63,7 @@ impl Sink<'_> {
     }
 
     /// Makes room for `extra` bytes and returns where they go; the length is not yet changed.
-    #[inline]
+    #[inline(always)]
     fn room(&mut self, extra: usize) -> Option<*mut u8> {
         let Buffer { length, capacity, reserve, .. } = *self.buffer();
         // SAFETY: `reserve` is the owner's function for this very buffer.
@@ -74,7 +74,7 @@ impl Sink<'_> {
         Some(unsafe { self.buffer().data.add(length) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_append(&mut self, bytes: &[u8]) -> bool {
         let Some(end) = self.room(bytes.len()) else { return false };
         // SAFETY: `room` made space, and `bytes` cannot overlap a buffer that only this sink may use.
@@ -110,6 +110,12 @@ impl Sink<'_> {
             let buffer = self.buffer.as_ref();
             std::slice::from_raw_parts(buffer.data, buffer.length)
         }
+    }
+
+    /// The buffer as the ABI passes it. Whoever is given it may use it until the sink is next used.
+    #[inline]
+    pub fn as_raw(&mut self) -> *mut Buffer {
+        self.buffer.as_ptr()
     }
 
     /// Drops what has been written.

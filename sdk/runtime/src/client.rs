@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::api::{host::Host, log::Log, modules::Modules};
-use crate::{Error, Growable, Interface, Loan, Result, Scratch, Signature, Sink, decode_reply};
+use crate::{Error, Interface, Loan, Result, Scratch, Signature, Sink, decode_reply};
 
 /// An instance's way to its host.
 #[derive(Clone, Copy, Debug)]
@@ -114,7 +114,7 @@ impl Link {
                 &many
             }
         };
-        let mut output = output.lend();
+        output.clear();
         let mut call = Call {
             interface: self.interface,
             function,

@@ -82,31 +82,37 @@ unsafe extern "C" fn call_export<B: Bridge>(_: *const (), call: *mut Call) {
 }
 
 /// Serves a typed export, creating the instance at the first call. `R` is the whole `result`.
+#[inline]
 pub fn serve<B: Bridge, A: Serialize, R: DeserializeOwned>(
     interface: u16,
     function: u16,
     arguments: &A,
     buffers: &[(&[&B::Buffer], Access)],
 ) -> R {
-    let lent = buffers.iter().flat_map(|(run, access)| run.iter().map(move |buffer| (*buffer, *access)));
-    let copy_in =
-        |(buffer, access): (&B::Buffer, _)| if access == Access::Grow { Vec::new() } else { buffer.read_all() };
-    let mut copies: Vec<_> = lent.clone().map(copy_in).collect();
-    let mut loans: Vec<_> = (copies.iter_mut().zip(lent.clone()))
-        .map(|(copy, (_, access))| match access {
-            Access::Read => Loan::source(copy),
-            Access::Write => Loan::target(copy),
-            Access::Grow => copy.lend(),
-        })
-        .collect();
     let result = Scratch::with(|encoded| {
         encoded.encode(arguments).ok()?;
         Scratch::with(|output| {
-            connect(call_export::<B>).link(interface).call_encoded(function, encoded.bytes(), &mut loans, output);
+            let link = connect(call_export::<B>).link(interface);
+            match buffers {
+                [] => link.call_encoded(function, encoded.bytes(), &mut [], output),
+                _ => with_copies(buffers, &mut |loans| link.call_encoded(function, encoded.bytes(), loans, output)),
+            }
             wire::decode(output.bytes())
         })
     });
-    drop(loans);
+    result.expect("the component ran out of memory for a call's values")
+}
+
+fn with_copies<H: HostBuffer>(buffers: &[(&[&H], Access)], call: &mut dyn FnMut(&mut [Loan<'_>])) {
+    let lent = buffers.iter().flat_map(|(run, access)| run.iter().map(move |buffer| (*buffer, *access)));
+    let copy_in = |(buffer, access): (&H, _)| if access == Access::Grow { Vec::new() } else { buffer.read_all() };
+    let mut copies: Vec<_> = lent.clone().map(copy_in).collect();
+    let loans = copies.iter_mut().zip(lent.clone()).map(|(copy, (_, access))| match access {
+        Access::Read => Loan::source(copy),
+        Access::Write => Loan::target(copy),
+        Access::Grow => copy.lend(),
+    });
+    call(&mut loans.collect::<Vec<_>>());
     for (copy, (buffer, access)) in copies.iter().zip(lent) {
         match access {
             Access::Read => {}
@@ -114,7 +120,6 @@ pub fn serve<B: Bridge, A: Serialize, R: DeserializeOwned>(
             Access::Grow => buffer.extend(copy),
         }
     }
-    result.expect("the component ran out of memory for a call's values")
 }
 
 /// The buffers of one parameter of an import, copied to the host for the length of the call.

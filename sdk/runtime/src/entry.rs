@@ -22,6 +22,10 @@ pub struct Artifact {
     pub home: String,
     /// The settings of the root's own module, which for a loader is not the one being loaded.
     pub loader_settings: serde_json::Value,
+    /// The absolute path of the folder of the root's own package.
+    pub loader_folder: String,
+    /// The instance is a worker's, so its calls are jobs and may be slow.
+    pub in_worker: bool,
 }
 
 /// What a library exports. `module!` implements this for an ordinary module; a loader implements it

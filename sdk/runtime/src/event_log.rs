@@ -49,9 +49,11 @@ impl<T> EventLog<T> {
         self.start + self.events.len() as u64
     }
 
-    /// Every event that is still kept, oldest first.
-    pub fn kept(&self) -> impl ExactSizeIterator<Item = &T> {
-        self.events.iter()
+    /// For a reader who can use a part: whether the cursor is known, and the events after it or else
+    /// all that are still kept.
+    pub fn since_or_kept(&self, cursor: u64) -> (bool, impl ExactSizeIterator<Item = &T>) {
+        let known = self.since(cursor).events.is_some();
+        (known, self.events.range(if known { (cursor - self.start) as usize } else { 0 }..))
     }
 
     /// The events after a cursor, oldest first.

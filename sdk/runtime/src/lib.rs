@@ -6,6 +6,7 @@
 
 #![allow(unsafe_code, reason = "this crate wraps the native ABI; each block is argued")]
 
+mod allocator;
 mod buffer;
 mod client;
 #[doc(hidden)]
@@ -23,6 +24,7 @@ pub mod api {
     include!(concat!(env!("OUT_DIR"), "/api.rs"));
 }
 
+pub use allocator::CountingAllocator;
 pub use api::types::{Error, ErrorKind};
 pub use buffer::{BUFFER_LIMIT, Growable, Loan, Sink, items, items_mut};
 pub use client::{All, Client, Connection, Link, Optional, Provided, Text};

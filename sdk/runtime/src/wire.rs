@@ -60,9 +60,12 @@ impl postcard::ser_flavors::Flavor for IntoSink<'_, '_> {
 
     #[inline(always)]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        // A varint is mostly one byte, which a call to `memcpy` would take longer over than the rest.
+        // Most values are a few bytes, which a call to `memcpy` would take longer over than all the rest.
         let fits = match *bytes {
-            [byte] => self.0.try_append(&[byte]),
+            [a] => self.0.try_append(&[a]),
+            [a, b] => self.0.try_append(&[a, b]),
+            [a, b, c] => self.0.try_append(&[a, b, c]),
+            [a, b, c, d] => self.0.try_append(&[a, b, c, d]),
             _ => self.0.try_append(bytes),
         };
         fits.then_some(()).ok_or(postcard::Error::SerializeBufferFull)

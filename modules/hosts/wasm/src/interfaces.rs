@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use mortise_sdk::api::usage::Usage;
 use mortise_sdk::loader::{Connection, Description, Signature, fingerprint};
-use mortise_sdk::{Context, Error, Result};
+use mortise_sdk::{Client, Context, Error, Result};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 use wasmtime::component::types::{ComponentExtern, ComponentItem};
@@ -39,7 +40,8 @@ impl Interfaces {
         let signatures =
             |list: &[Interface]| list.iter().map(|interface| interface.signature.clone()).collect::<Vec<_>>();
         let imports = [Connection::standard_imports(), signatures(&self.imports)].concat();
-        Description { imports, exports: signatures(&self.exports) }
+        // The loader answers for the component's memory, ahead of anything that the component claims.
+        Description { imports, exports: [vec![Usage::INTERFACE.latest()], signatures(&self.exports)].concat() }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use mortise_sdk::api::usage;
 use mortise_sdk::loader::Artifact;
 use mortise_sdk::{Context, Error, Result, serde_json};
 use serde::Deserialize;
@@ -13,6 +14,7 @@ pub const TICK: Duration = Duration::from_millis(50);
 
 const DEFAULT_MEMORY_MIB: u32 = 512;
 const DEFAULT_CALL_SECONDS: f64 = 5.0;
+const DEFAULT_JOB_SECONDS: f64 = 600.0;
 /// What one element of a table is charged.
 const TABLE_ELEMENT_BYTES: usize = size_of::<usize>();
 /// Ample for the several core modules that a language's runtime is linked from.
@@ -24,7 +26,8 @@ const CORE_INSTANCES: usize = 256;
 struct Settings {
     memory_mib: Option<u32>,
     call_seconds: Option<f64>,
-    /// The same two keys, for single modules.
+    job_seconds: Option<f64>,
+    /// The same keys, for single modules.
     modules: BTreeMap<String, Settings>,
 }
 
@@ -34,6 +37,8 @@ pub struct Limits {
     memory: usize,
     memory_used: usize,
     call_seconds: f64,
+    /// The setting that `call_seconds` comes from.
+    time_key: &'static str,
     /// Ticks seen in the present call. However long an import takes, it is seen as one.
     ticks: u32,
 }
@@ -45,8 +50,11 @@ impl Limits {
             .with_hint("correct `[settings.\"mortise/wasm-host\"]` in mortise.toml")?;
         let own = all.modules.get(&artifact.module).unwrap_or(&all);
         let memory = (own.memory_mib.or(all.memory_mib).unwrap_or(DEFAULT_MEMORY_MIB) as usize).saturating_mul(1 << 20);
-        let call_seconds = own.call_seconds.or(all.call_seconds).unwrap_or(DEFAULT_CALL_SECONDS);
-        Ok(Self { memory, memory_used: 0, call_seconds, ticks: 0 })
+        let (time_key, call_seconds) = match artifact.in_worker {
+            true => ("job-seconds", own.job_seconds.or(all.job_seconds).unwrap_or(DEFAULT_JOB_SECONDS)),
+            false => ("call-seconds", own.call_seconds.or(all.call_seconds).unwrap_or(DEFAULT_CALL_SECONDS)),
+        };
+        Ok(Self { memory, memory_used: 0, call_seconds, time_key, ticks: 0 })
     }
 
     pub fn begin_call(&mut self) {
@@ -61,7 +69,7 @@ impl Limits {
             return Ok(());
         }
         Err(Error::limit(format!("it ran for more than {} s in one call", self.call_seconds))
-            .with_hint(raise("call-seconds")))
+            .with_hint(raise(self.time_key)))
     }
 
     /// A result is its caller's to keep, so it is not charged, but it may be no larger than the allowance.
@@ -83,6 +91,12 @@ impl Limits {
 
 fn raise(key: &str) -> String {
     format!("tell its author; or, if it really needs more, raise `{key}` under `[settings.\"mortise/wasm-host\"]`")
+}
+
+impl usage::Provider for Limits {
+    fn memory(&mut self) -> Result<u64> {
+        Ok(self.memory_used as u64)
+    }
 }
 
 impl ResourceLimiter for Limits {

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use mortise_sdk::loader::{Connection, Incoming, Instance};
-use mortise_sdk::{Error, Result};
+use mortise_sdk::api::usage;
+use mortise_sdk::loader::{Connection, Incoming, Instance, Scratch, decode_reply};
+use mortise_sdk::{Context, Error, ErrorKind, Result};
 use wasmtime::component::{Component, Func, Resource, ResourceAny, Val};
 use wasmtime::{Store, Trap, UpdateDeadline};
 
@@ -48,6 +49,9 @@ impl Sandbox {
         store.limiter(|state| &mut state.limits);
         store.epoch_deadline_callback(|mut store| {
             store.data_mut().limits.tick()?;
+            if store.data().connection.host().cancelled()? {
+                return Err(Error::new(ErrorKind::Cancelled, "its job was cancelled").into());
+            }
             Ok(UpdateDeadline::Continue(1))
         });
         store.set_epoch_deadline(1);
@@ -66,14 +70,22 @@ impl Sandbox {
                 .ok_or_else(|| Error::invalid(format!("`{}` lacks a function that it declares", export.full_name)))
         };
         let functions = interfaces.exports.iter().map(&mut bind).collect::<Result<_>>()?;
+        if let Some(start) = instance.get_func(&mut store, "start") {
+            let shapes = Shapes::of(&start.ty(&store)).within("its export `start`")?;
+            let result = enter(&mut store, start, &[])?;
+            Scratch::with(|reply| {
+                Encoder { output: reply, buffers: Vec::new() }.value(&shapes.result, &result)?;
+                decode_reply::<()>(reply.bytes())
+            })?;
+        }
         Ok(Self { store, functions, handles: Vec::new(), arguments: Vec::new(), ruined: false })
     }
 
     fn run(&mut self, call: &mut Incoming<'_>, buffer_count: usize) -> Result<()> {
-        let found = self
-            .functions
-            .get(usize::from(call.interface()))
-            .and_then(|export| export.get(usize::from(call.function())));
+        let Some(export) = usize::from(call.interface()).checked_sub(1) else {
+            return usage::dispatch(&mut self.store.data_mut().limits, call);
+        };
+        let found = self.functions.get(export).and_then(|export| export.get(usize::from(call.function())));
         let (function, shapes) = found.ok_or_else(|| call.unknown())?;
         for id in self.handles.len()..buffer_count {
             let handle = Resource::<Buffer>::new_own(id as u32).try_into_resource_any(&mut self.store);
@@ -87,19 +99,22 @@ impl Sandbox {
             return Err(Error::invalid("the call's arguments are malformed"));
         }
 
-        let state = self.store.data_mut();
-        state.limits.begin_call();
-        state.last_words.clear();
-        self.store.set_epoch_deadline(1);
-        let mut result = [Val::Bool(false)];
-        let outcome = function.call(&mut self.store, &self.arguments, &mut result);
-        wasi::flush(self.store.data_mut());
-        if let Err(error) = outcome {
-            self.ruined = true;
-            return Err(explain(&error, self.store.data()));
-        }
-        Encoder { output: &mut call.output(), buffers: Vec::new() }.value(&shapes.result, &result[0])
+        let result = enter(&mut self.store, *function, &self.arguments).inspect_err(|_| self.ruined = true)?;
+        Encoder { output: &mut call.output(), buffers: Vec::new() }.value(&shapes.result, &result)
     }
+}
+
+/// Runs the component's code against the clock. An error ruins the store.
+#[inline]
+fn enter(store: &mut Store<State>, function: Func, arguments: &[Val]) -> Result<Val> {
+    let state = store.data_mut();
+    state.limits.begin_call();
+    state.last_words.clear();
+    store.set_epoch_deadline(1);
+    let mut result = Val::Bool(false);
+    let outcome = function.call(&mut *store, arguments, std::slice::from_mut(&mut result));
+    wasi::flush(store.data_mut());
+    outcome.map(|()| result).map_err(|error| explain(&error, store.data()))
 }
 
 impl Instance for Sandbox {
