@@ -4,8 +4,8 @@ use mortise_sdk::api::workbench::{DockNode, Tab, TabGroup};
 use mortise_sdk::contributions::Dock;
 use serde::{Deserialize, Serialize};
 
-const LEFT_SHARE: f32 = 0.18;
-const RIGHT_SHARE: f32 = 0.28;
+const LEFT_SHARE: f32 = 0.17;
+const RIGHT_SHARE: f32 = 0.3;
 const BOTTOM_SHARE: f32 = 0.25;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

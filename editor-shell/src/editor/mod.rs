@@ -102,8 +102,12 @@ impl Services {
     }
 
     fn warn(&self, error: &Error) {
+        self.write_log(Level::Warning, error);
+    }
+
+    fn write_log(&self, level: Level, error: &Error) {
         // There is nowhere to report a failure of the log itself.
-        let _ = self.log.write(Level::Warning, &error.to_string());
+        let _ = self.log.write(level, &error.to_string());
     }
 }
 

@@ -6,6 +6,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use mortise_sdk::api::log::Level;
 use mortise_sdk::contributions::{self, Contributed, Dock, Panel};
 use mortise_sdk::{Context, Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,7 @@ struct Entry {
     id: String,
     module: String,
     declared: Panel,
-    /// It crashed, so it rests until the user asks to try again.
+    /// It crashed, so it rests until the user asks to try again or the modules change.
     fault: Option<Error>,
 }
 
@@ -56,7 +57,8 @@ impl Panels {
         Ok(Self { services, entries: Vec::new(), arrangement, is_pending: true, is_unsaved: false, file })
     }
 
-    /// Takes in the panels that modules now contribute.
+    /// Takes in the panels that modules now contribute. Any that crashed are tried again, since their
+    /// code may be new.
     pub fn read(&mut self) -> Result<()> {
         let entry = |Contributed { module, value }: Contributed<Panel>| Entry {
             id: format!("{module}:{}", value.name),
@@ -65,9 +67,6 @@ impl Panels {
             fault: None,
         };
         let mut entries: Vec<_> = contributions::read(self.services.modules)?.into_iter().map(entry).collect();
-        for entry in &mut entries {
-            entry.fault = self.entries.iter_mut().find(|old| old.id == entry.id).and_then(|old| old.fault.take());
-        }
         let inside_out = [Dock::Center, Dock::Bottom, Dock::Right, Dock::Left];
         entries.sort_by_key(|entry| {
             (inside_out.iter().position(|dock| *dock == entry.declared.dock), entry.declared.order)
@@ -159,7 +158,12 @@ impl Panels {
         let Some(entry) = self.entries.iter_mut().find(|entry| entry.id == id) else { return Ok(()) };
         workbench.describe_panel(id)?;
         let draw = || panels.of(&entry.module).and_then(|panel| panel.draw(&entry.declared.name)).err();
-        let failure = entry.fault.take().or_else(draw);
+        let log_fault = |error: &Error| {
+            if error.kind == ErrorKind::Fault {
+                self.services.write_log(Level::Error, error);
+            }
+        };
+        let failure = entry.fault.take().or_else(|| draw().inspect(log_fault));
         let try_again = workbench.finish(failure.as_ref())?;
         entry.fault = failure.filter(|failure| failure.kind == ErrorKind::Fault && !try_again);
         Ok(())

@@ -40,6 +40,14 @@ impl Dock {
     }
 }
 
+/// The first part's share of every split.
+pub fn shares(state: &mut DockState<Tab>) -> impl Iterator<Item = &mut f32> {
+    state.main_surface_mut().iter_mut().filter_map(|node| match node {
+        Node::Horizontal(split) | Node::Vertical(split) => Some(&mut split.fraction),
+        _ => None,
+    })
+}
+
 /// Turns the leaf at `at` into the next subtree of `nodes`.
 fn build(tree: &mut Tree<Tab>, at: NodeIndex, nodes: &mut impl Iterator<Item = DockNode>) -> Result<()> {
     let (split, share) = match nodes.next().ok_or_else(|| Error::invalid("a split of the layout lacks a part"))? {

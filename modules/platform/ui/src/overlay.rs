@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use egui::epaint::{ClippedPrimitive, ImageData, ImageDelta, Primitive, Vertex};
-use egui::{ColorImage, TextureId, TexturesDelta};
+use egui::{ColorImage, TextureId, TextureWrapMode, TexturesDelta};
 use mortise_sdk::Result;
 use mortise_sdk::api::renderer::{OverlayDraw, Renderer};
 use mortise_sdk::api::window::WindowState;
@@ -12,10 +12,19 @@ use mortise_sdk::api::window::WindowState;
 /// One of egui's own textures. The pixels are kept, so that a restarted renderer can have them too.
 struct Texture {
     image: ColorImage,
+    repeats: bool,
     /// None until the renderer has it.
     handle: Option<u64>,
     /// Places and pixels that the renderer's copy lacks.
     patches: Vec<([usize; 2], Arc<ColorImage>)>,
+}
+
+/// egui's one repeating texture is a tiny chequer, which the renderer's filtering would blur.
+fn enlarged(image: &ColorImage) -> ColorImage {
+    const TIMES: usize = 16;
+    let [width, height] = image.size.map(|side| side * TIMES);
+    let pixels = (0..width * height).map(|at| image[(at % width / TIMES, at / width / TIMES)]);
+    ColorImage::new([width, height], pixels.collect())
 }
 
 #[derive(Default)]
@@ -41,7 +50,9 @@ impl Overlay {
     fn apply(&mut self, id: TextureId, delta: ImageDelta) {
         let ImageData::Color(image) = delta.image;
         let Some([x, y]) = delta.pos else {
-            let texture = Texture { image: Arc::unwrap_or_clone(image), handle: None, patches: Vec::new() };
+            let repeats = delta.options.wrap_mode == TextureWrapMode::Repeat;
+            let image = if repeats { enlarged(&image) } else { Arc::unwrap_or_clone(image) };
+            let texture = Texture { image, repeats, handle: None, patches: Vec::new() };
             return self.retired.extend(self.textures.insert(id, texture).and_then(|old| old.handle));
         };
         let Some(texture) = self.textures.get_mut(&id).filter(|_| !image.pixels.is_empty()) else { return };
@@ -63,10 +74,14 @@ impl Overlay {
             }
         }
         self.retired.drain(..).try_for_each(|handle| renderer.destroy(handle))?;
-        for Texture { image, handle, patches } in self.textures.values_mut() {
+        for Texture { image, repeats, handle, patches } in self.textures.values_mut() {
             let Some(handle) = *handle else {
-                *handle =
-                    Some(renderer.create_texture(image.width() as u32, image.height() as u32, &image.pixels, false)?);
+                *handle = Some(renderer.create_texture(
+                    image.width() as u32,
+                    image.height() as u32,
+                    &image.pixels,
+                    *repeats,
+                )?);
                 continue;
             };
             for ([x, y], patch) in patches.drain(..) {

@@ -63,7 +63,7 @@ impl Interface {
         self.next_icon("error")?;
         self.message(Level::Error, &shortened(&error.message))?;
         if !error.hint.is_empty() {
-            self.note(&shortened(&error.hint))?;
+            self.note(&format!("Fix: {}", shortened(&error.hint)))?;
         }
         Ok(error.kind == ErrorKind::Fault && self.button("Try Again")?)
     }
@@ -206,11 +206,13 @@ impl workbench::Provider for Interface {
             let meshes = self.egui.tessellate(output.shapes, window.pixels_per_point);
             self.overlay.draw(self.imports.renderer, &meshes, window)?;
         }
-        let settled = !had_input && self.input.is_empty() && !repaint_after.is_zero();
+        let has_input = had_input || !self.input.is_empty();
         if let Some(automation) = &mut self.automation {
+            // A tab that is being dragged asks for frames for as long as it is held.
+            let settled = !has_input && (!repaint_after.is_zero() || self.egui.input(|input| input.pointer.any_down()));
             automation.write(self.input.marks.unwrap_or(0), settled, window.pixels_per_point)?;
         }
-        if !settled || self.memory.canvas_holds_keys {
+        if has_input || self.memory.canvas_holds_keys {
             return Ok(Some(0.0));
         }
         Ok((repaint_after != Duration::MAX).then_some(repaint_after.as_secs_f64()))

@@ -107,9 +107,9 @@ impl Editor {
         self.act(&["keyup", key])
     }
 
-    /// Types text that a US keyboard has keys for.
+    /// Types text that a US keyboard has keys for. A line feed presses Enter.
     pub fn type_text(&mut self, text: &str) -> Result<()> {
-        self.act(&["type", "--delay", "1", "--", text])
+        self.act(&["type", "--delay", "1", "--", &text.replace('\n', "\r")])
     }
 
     /// Replaces the text of a number or text field, and presses Enter.
@@ -117,6 +117,11 @@ impl Editor {
         self.click(path)?;
         self.desktop.screen.xdotool(&["key", "ctrl+a", "BackSpace", "type", "--delay", "1", "--", text])?;
         self.key("Return")
+    }
+
+    /// Resizes the window.
+    pub fn resize(&mut self, width: u32, height: u32) -> Result<()> {
+        self.act(&["getwindowfocus", "-f", "windowsize", &width.to_string(), &height.to_string()])
     }
 
     /// Picks an item of the menu bar.

@@ -47,8 +47,9 @@ impl Player<'_> {
         let is_hovered = response.hovered() && ui.is_enabled();
         let fill = match (is_lit, is_hovered) {
             _ if response.is_pointer_button_down_on() => theme::SELECTED,
-            (true, true) => theme::ACCENT_BRIGHT,
-            (true, false) => theme::ACCENT,
+            (true, false) if on => theme::SELECTED,
+            (true, true) if !on => theme::ACCENT_BRIGHT,
+            (true, _) => theme::ACCENT,
             (false, true) => theme::BUTTON_HOVERED,
             (false, false) if is_flat => Color32::TRANSPARENT,
             (false, false) => theme::BUTTON,

@@ -12,7 +12,7 @@ use crate::replies::Reply;
 use crate::theme::{self, INSET};
 
 const LEAST_SWATCH: f32 = 24.0;
-const PICKER_WIDTH: f32 = 250.0;
+const PICKER_WIDTH: f32 = 276.0;
 
 impl Player<'_> {
     pub(super) fn color(&mut self, ui: &Ui, node: &Node, value: Color, with_alpha: bool, rect: Rect) {

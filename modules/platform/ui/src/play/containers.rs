@@ -6,25 +6,30 @@ use mortise_sdk::api::ui::RowRange;
 use super::{Player, text};
 use crate::automation::Sighting;
 use crate::icons::Icon;
-use crate::recording::Node;
+use crate::recording::{Kind, Node, Region};
 use crate::replies::{Measure, Reply};
 use crate::theme::{self, GAP, LINE_HEIGHT, PADDING};
 
 /// The share of a form's width that its labels take, and their least and greatest width.
-const LABEL_SHARE: f32 = 0.34;
+const LABEL_SHARE: f32 = 0.38;
 const LABEL_WIDTHS: (f32, f32) = (56.0, 150.0);
+const DIALOG_LABEL_SHARE: f32 = 0.2;
 const HEADER_HEIGHT: f32 = 26.0;
+/// A list of monospace text, such as a log, is set closer than one of widgets.
+const MONOSPACE_PITCH: f32 = 18.0;
 
 impl Player<'_> {
     pub(super) fn field(&mut self, ui: &mut Ui, node: &Node, line: Rect) -> f32 {
-        let width = (line.width() * LABEL_SHARE).clamp(LABEL_WIDTHS.0, LABEL_WIDTHS.1).min(line.width() / 2.0);
+        let share = if matches!(self.region, Region::Dialog(_)) { DIALOG_LABEL_SHARE } else { LABEL_SHARE };
+        let width = (line.width() * share).clamp(LABEL_WIDTHS.0, LABEL_WIDTHS.1).min(line.width() / 2.0);
         let (label, widgets) = line.split_left_right_at_x((line.left() + width).round());
         let cut =
             text::paint_line(ui, &node.name, theme::BODY, theme::TEXT_LABEL, label.with_max_x(label.right() - GAP));
-        let response = self.shown(ui, node, ui.interact(label, node.id, Sense::hover()), &node.name, false);
-        if cut && node.options.tooltip.is_empty() {
-            response.on_hover_text(text::shortened(&node.name));
+        let mut response = ui.interact(label, node.id, Sense::hover());
+        if cut {
+            response = response.on_hover_text(text::shortened(&node.name));
         }
+        self.shown(ui, node, response, &node.name, false);
         self.line(ui, &node.children, widgets)
     }
 
@@ -93,22 +98,25 @@ impl Player<'_> {
     }
 
     pub(super) fn list(&mut self, ui: &mut Ui, node: &Node, count: u32, first: u32, follow: bool, area: Rect) {
+        let pitch = if node.children.first().is_some_and(is_monospace_text) { MONOSPACE_PITCH } else { LINE_HEIGHT };
         scroll_area().stick_to_bottom(follow).show_viewport(&mut viewport(ui, node.id, area), |ui, seen| {
             let top = ui.max_rect().min;
-            let row = |index: f32| {
-                Rect::from_min_size(pos2(top.x, top.y + index * LINE_HEIGHT), vec2(area.width(), LINE_HEIGHT))
-            };
+            let row = |index: f32| Rect::from_min_size(pos2(top.x, top.y + index * pitch), vec2(area.width(), pitch));
             ui.expand_to_include_y(row(count as f32).top());
             if let Some(index) = node.options.reveal.filter(|index| *index < count) {
                 ui.scroll_to_rect(row(index as f32), None);
             }
             self.on_one_line(|player| {
                 for (offset, child) in node.children.iter().enumerate() {
-                    player.block(ui, child, row(first as f32 + offset as f32), PADDING);
+                    player.block(
+                        ui,
+                        child,
+                        row(first as f32 + offset as f32).expand2(vec2(0.0, (LINE_HEIGHT - pitch) / 2.0)),
+                        PADDING,
+                    );
                 }
             });
-            let rows =
-                RowRange { first: (seen.top() / LINE_HEIGHT) as u32, count: (area.height() / LINE_HEIGHT) as u32 + 2 };
+            let rows = RowRange { first: (seen.top() / pitch) as u32, count: (area.height() / pitch) as u32 + 2 };
             self.replies.measure(node.id, Measure::Rows(rows));
         });
     }
@@ -122,4 +130,12 @@ fn viewport(ui: &mut Ui, id: Id, area: Rect) -> Ui {
     let mut inner = ui.new_child(UiBuilder::new().scope_id(id.with("viewport")).max_rect(area));
     inner.shrink_clip_rect(area);
     inner
+}
+
+fn is_monospace_text(node: &Node) -> bool {
+    match node.kind {
+        Kind::Text(_) => node.options.monospace,
+        Kind::Row => !node.children.is_empty() && node.children.iter().all(is_monospace_text),
+        _ => false,
+    }
 }

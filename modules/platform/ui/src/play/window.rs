@@ -10,7 +10,7 @@ use mortise_sdk::api::workbench::{DialogKey, Tab};
 
 use super::{Player, text};
 use crate::automation::Sighting;
-use crate::dock::Dock;
+use crate::dock::{Dock, shares};
 use crate::recording::{Kind, Node, Region};
 use crate::replies::{Measure, Reply};
 use crate::theme::{self, GAP, LINE_HEIGHT, PADDING};
@@ -83,6 +83,10 @@ impl Player<'_> {
             );
             return;
         };
+        // egui_dock evens out the splits of a window that is small or minimised, and would leave them so.
+        let is_working =
+            ui.input(|input| input.pointer.any_down() || input.pointer.any_released() || !input.keys_down.is_empty());
+        let kept: Vec<f32> = if is_working { Vec::new() } else { shares(state).map(|share| *share).collect() };
         let mut viewer = Viewer { player: self, regions, tabs: Vec::new() };
         DockArea::new(state)
             .style(theme::dock(ui.style()))
@@ -90,6 +94,7 @@ impl Player<'_> {
             .show_leaf_close_all_buttons(false)
             .show_leaf_collapse_buttons(false)
             .show_inside(&mut ui.new_child(UiBuilder::new().max_rect(area)), &mut viewer);
+        shares(state).zip(kept).for_each(|(share, kept)| *share = kept);
         for (Tab { panel, title }, rect) in viewer.tabs {
             let selected = visible.contains(&panel);
             self.sight(ui, rect, |sighting| Sighting {
