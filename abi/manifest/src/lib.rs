@@ -21,5 +21,9 @@ pub use parse::{ParseError, parse_toml};
 /// The target triple of this build: the key of its native artifact in a manifest.
 pub const NATIVE_TARGET: &str = env!("TARGET");
 
+/// The key of a program for this build's target among a manifest's artifacts. A module may ship one
+/// beside its library, and start it itself.
+pub const PROGRAM_TARGET: &str = concat!(env!("TARGET"), "-program");
+
 /// The key of the WebAssembly component among a manifest's artifacts.
 pub const COMPONENT_TARGET: &str = "component";

@@ -4,7 +4,7 @@ use std::env::consts::DLL_EXTENSION;
 use std::fs;
 use std::path::Path;
 
-use mortise_manifest::{BundleIndex, Manifest, NATIVE_TARGET};
+use mortise_manifest::{BundleIndex, Manifest, NATIVE_TARGET, PROGRAM_TARGET};
 use mortise_registry::{Bundle, Code, Package, wrap_component};
 use mortise_runtime::{Context, Error, Result};
 
@@ -18,7 +18,7 @@ pub enum Guests {
     Skipped,
 }
 
-/// Packs the bundled modules into `out`. `load` gives the bytes to ship for a built library.
+/// Packs the bundled modules into `out`. `load` gives the bytes to ship for a built library or program.
 pub fn bundle(workspace: &Workspace, out: &Path, load: impl Fn(&Path) -> Result<Vec<u8>>) -> Result<()> {
     let mut packages = Vec::new();
     for module in workspace.bundled_modules() {
@@ -30,9 +30,13 @@ pub fn bundle(workspace: &Workspace, out: &Path, load: impl Fn(&Path) -> Result<
                 module.folder.display()
             )));
         }
-        let code = library.map(|library| load(&library)).transpose()?.map(native);
+        let mut code = Vec::from_iter(library.map(|library| load(&library)).transpose()?.map(native));
+        if let Some(name) = module.code.and_then(Crate::program) {
+            let extension = if cfg!(windows) { "exe" } else { "bin" }.to_owned();
+            code.push(Code { target: PROGRAM_TARGET.to_owned(), extension, bytes: load(&workspace.program(name))? });
+        }
         let folder = BundleIndex::package_folder(out, &manifest.name);
-        packages.push(Package::build(&module.folder, code.as_slice(), &folder)?);
+        packages.push(Package::build(&module.folder, &code, &folder)?);
     }
     Bundle::write(out, &packages).map(drop)
 }
@@ -91,6 +95,8 @@ pub mod tests {
                 "targets": [{ "name": name, "kind": ["cdylib"] }], "metadata": metadata,
             }));
         }
+        let program = json!({ "name": "chime", "kind": ["bin"] });
+        crates[0]["targets"] = json!([crates[0]["targets"][0], program]);
         write(&root.join("modules/core/shared-library/Cargo.toml"), b"")?;
         let metadata =
             json!({ "workspace_root": root, "target_directory": root.join("elsewhere"), "packages": crates });
@@ -98,6 +104,7 @@ pub mod tests {
         for stem in ["mortise_clock", "example_both", "fixture_native"] {
             write(&workspace.native_library(stem), stem.as_bytes())?;
         }
+        write(&workspace.program("chime"), b"program")?;
         write(&guests::core_module(&workspace, "example_both"), b"\0asm\x01\0\0\0")?;
         Ok(workspace)
     }
@@ -112,6 +119,16 @@ pub mod tests {
         let [clock] = &packages[..] else { panic!("{packages:?}") };
         assert_eq!(&*clock.manifest.name, "mortise/clock");
         assert_eq!(read(&clock.folder.join(&clock.manifest.artifacts[NATIVE_TARGET].file)).unwrap(), b"mortise_clock");
+    }
+
+    #[test]
+    fn a_bundled_module_ships_its_program() {
+        let root = tempfile::tempdir().unwrap();
+        let workspace = built_checkout(root.path()).unwrap();
+        bundle(&workspace, &workspace.bundle_folder(), read).unwrap();
+
+        let clock = Package::open(&workspace.bundle_folder().join("mortise/clock")).unwrap();
+        assert_eq!(read(&clock.folder.join(&clock.manifest.artifacts[PROGRAM_TARGET].file)).unwrap(), b"program");
     }
 
     #[test]

@@ -86,6 +86,11 @@ impl Crate {
         self.target_of_kind("cdylib").map(|target| target.name.replace('-', "_"))
     }
 
+    /// The name of its program, if it builds one.
+    pub fn program(&self) -> Option<&str> {
+        self.target_of_kind("bin").map(|target| target.name.as_str())
+    }
+
     /// It has a library, and has not opted out with `[package.metadata.mortise] component = false`.
     pub fn builds_as_component(&self) -> bool {
         let choice = self.metadata.as_ref().and_then(|metadata| metadata.pointer("/mortise/component")?.as_bool());
@@ -123,7 +128,8 @@ impl Workspace {
     /// Builds every library, the shipped programs and any others. Selecting targets, rather than
     /// packages, keeps the feature set that of the whole workspace.
     pub fn build(&self, other_programs: &[&str]) -> Result<()> {
-        let programs = PROGRAMS.iter().chain(other_programs).flat_map(|name| ["--bin", name]);
+        let packed: Vec<_> = self.bundled_modules().iter().filter_map(|module| module.code?.program()).collect();
+        let programs = PROGRAMS.iter().chain(&packed).chain(other_programs).flat_map(|name| ["--bin", name]);
         process::step(self.cargo().args(["build", "--workspace", "--lib"]).args(programs))
     }
 
