@@ -88,6 +88,7 @@ fn drags_are_one_step_and_nothing_typed_or_unknown_is_lost() -> Result<()> {
 
     session.editor.click("outliner > Yard")?;
     session.editor.click("inspector > Add Component")?;
+    session.editor.save_screenshot("inspector-add")?;
     session.editor.click("Add Component > Environment")?;
     session.editor.save_screenshot("inspector-environment")?;
     let copy = session.save_as("copy.scene.json")?;

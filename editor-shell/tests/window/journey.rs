@@ -21,7 +21,7 @@ fn select_and_move(session: &mut Session, id: &str, pictures: &str) -> Result<DV
     let [center, grip] = session.locate(["/center", "/handles/z"])?;
     session.editor.move_to(grip.into())?;
     session.editor.press(Button::Primary)?;
-    for reach in [1.0, 2.2] {
+    for reach in [1.0, 1.8] {
         session.editor.move_to((grip + (grip - center) * reach).into())?;
     }
     session.editor.save_screenshot(&format!("{pictures}-2-dragging"))?;
@@ -98,7 +98,7 @@ fn a_crate_of_a_bloom_world_lands_on_its_terrain() -> Result<()> {
     session.run("view.frame-selection")?;
     let middle = session.in_viewport(0.5, 0.5)?;
     session.editor.move_to(middle.into())?;
-    session.editor.scroll(-5)?;
+    session.editor.scroll(-6)?;
     let moved = select_and_move(&mut session, ON_THE_ROOF, "arena")?;
     add_body(&mut session)?;
     // The model stands on its origin, so its collider belongs half a metre higher.

@@ -43,7 +43,7 @@ fn several_entities_are_picked_and_dragged_together() -> Result<()> {
 }
 
 #[test]
-fn the_camera_frames_pans_and_flies_and_then_the_editor_is_idle() -> Result<()> {
+fn the_camera_frames_pans_flies_rests_and_orbits() -> Result<()> {
     let mut session = Session::with_scene(YARD)?;
     let middle = session.in_viewport(0.5, 0.5)?;
     session.editor.click("outliner > Crate")?;
@@ -78,7 +78,14 @@ fn the_camera_frames_pans_and_flies_and_then_the_editor_is_idle() -> Result<()> 
         let now = editor.frames()?;
         Ok(std::mem::replace(&mut last, now) == now)
     })?;
-    session.run("view.frame-selection")?;
-    session.locate(["/center"])?;
+
+    // Orbiting keeps what was framed in the middle, and shows its axes from another side.
+    session.editor.key("f")?;
+    let [before] = session.locate(["/handles/x"])?;
+    session.editor.key_down("alt")?;
+    session.editor.drag(middle.into(), (middle + Vec2::X * 150.0).into())?;
+    session.editor.key_up("alt")?;
+    let [center, after] = session.locate(["/center", "/handles/x"])?;
+    assert!(center.distance(middle) < 2.0 && after.distance(before) > 10.0, "{center}, {before}, {after}");
     Ok(session.editor.save_screenshot("viewport-camera")?)
 }

@@ -38,9 +38,9 @@ impl Form<'_> {
     pub fn draw(&mut self) -> Result<()> {
         let Imports { ui, document, .. } = *self.imports;
         let present = document.components(&self.entity.id)?;
-        self.header()?;
         self.add_button(&present)?;
         ui.begin_scroll("components")?;
+        self.header()?;
         for component in components::in_section_order(self.schemas, &present) {
             self.section(component, &present)?;
         }

@@ -46,7 +46,7 @@ pub fn side_at(lens: &Lens, pointer: Vec2) -> Option<Vec3> {
 
 pub fn draw(ui: Ui, lens: &Lens, pointer: Option<Vec2>) -> Result<()> {
     let hovered = pointer.and_then(|pointer| side_at(lens, pointer));
-    ui.draw_circle(center(lens), ARM + BALL + 4.0, INK.with_alpha(0.35))?;
+    ui.draw_circle(center(lens), ARM + BALL + 4.0, INK.with_alpha(0.5))?;
     for End { axis, side, position, nearness } in ends(lens) {
         let color = mix(AXES[axis], INK, (0.3 - nearness).max(0.0) * 0.25);
         let color = if hovered == Some(side) { mix(color, Color::WHITE, 0.6) } else { color };
