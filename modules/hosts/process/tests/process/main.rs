@@ -6,6 +6,7 @@ mod faults;
 #[cfg(target_os = "linux")]
 mod lifetime;
 mod package;
+mod playing;
 
 use std::fs;
 use std::path::{Path, PathBuf};
