@@ -89,19 +89,15 @@ impl<'a> Finder<'a> {
             }
             Source::Path(path) => {
                 let folder = self.locations.project.join(path);
-                let built = folder.join(Manifest::BUILT_FOLDER);
                 let fix = format!("build the module in {}, or correct its `path` in mortise.toml", folder.display());
-                (if built.join(Manifest::FILE).is_file() { built } else { folder }, None, fix)
+                (built_in(folder), None, fix)
             }
-            Source::Package { hash, .. } => {
-                if !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-                    return Err(
-                        Error::invalid(format!("the lock's `{hash}` is not a hash")).with_hint("run `mortise sync`")
-                    );
-                }
-                let folder = self.locations.store().join(hash);
+            stored @ (Source::Package { .. } | Source::Registry(_) | Source::Git { .. }) => {
+                let folder = stored.folder_in(&self.locations.store()).ok_or_else(|| {
+                    Error::invalid("what the lock pins it to is not a hash").with_hint("run `mortise sync`")
+                })?;
                 let fix = format!("delete {} if it is there, and run `mortise sync`", folder.display());
-                (folder, Some(hash), fix)
+                (if stored.hash().is_some() { folder } else { built_in(folder) }, stored.hash(), fix)
             }
         })
     }
@@ -158,6 +154,12 @@ impl Code {
         }
         Ok(copy)
     }
+}
+
+/// The package built in a source folder, or else the folder itself.
+fn built_in(folder: PathBuf) -> PathBuf {
+    let built = folder.join(Manifest::BUILT_FOLDER);
+    if built.join(Manifest::FILE).is_file() { built } else { folder }
 }
 
 fn hash_file(path: &Path) -> std::io::Result<String> {

@@ -52,13 +52,12 @@ fn require(lock: &mut Lock, locations: &Locations, name: &ModuleName) -> Result<
 }
 
 fn folder(module: &LockedModule, locations: &Locations) -> PathBuf {
+    let built_in =
+        |source: PathBuf| Some(source.join(Manifest::BUILT_FOLDER)).filter(|built| built.is_dir()).unwrap_or(source);
     match &module.source {
         Source::Bundled => BundleIndex::package_folder(&locations.bundle, &module.name),
-        Source::Package { hash, .. } => locations.store().join(hash),
-        Source::Path(path) => {
-            let source = locations.project.join(path);
-            Some(source.join(Manifest::BUILT_FOLDER)).filter(|built| built.is_dir()).unwrap_or(source)
-        }
+        Source::Path(path) => built_in(locations.project.join(path)),
+        stored => built_in(stored.folder_in(&locations.store()).unwrap_or_else(|| locations.store())),
     }
 }
 

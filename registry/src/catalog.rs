@@ -182,6 +182,7 @@ impl Sources<'_> {
             Source::Bundled => Origin::Bundle,
             Source::Path(path) => Origin::Path(path.clone()),
             Source::Package { file, .. } => Origin::File(file.clone()),
+            Source::Registry(_) | Source::Git { .. } => return None,
         };
         let origin = self.project.modules.get(name).map_or(&Origin::Bundle, |wanted| &wanted.origin);
         (*origin == locked_origin).then(|| Candidate {

@@ -4,7 +4,7 @@
 //! only parses and prints; it reads no file and resolves nothing.
 //!
 //! Hashes form a chain. A lock or a bundle's index pins the SHA-256 of a package's `module.toml`,
-//! and that file pins the SHA-256 of each artifact.
+//! and that file pins the SHA-256 of each artifact and of every other file of the package.
 
 mod bundle;
 mod interface;
@@ -14,7 +14,7 @@ mod parse;
 
 pub use bundle::{BundleIndex, BundledModule};
 pub use interface::{Import, InterfaceVersion, Take, interface_name};
-pub use lock::{Lock, LockedModule, Placement, Source};
+pub use lock::{Lock, LockedModule, Pin, Placement, Source};
 pub use manifest::{Artifact, Facility, Manifest, ModuleName};
 pub use parse::{ParseError, parse_toml};
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::{Component, Path, PathBuf};
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -47,6 +48,60 @@ pub enum Source {
         /// The SHA-256 of its `module.toml`.
         hash: String,
     },
+    /// In the per-user store, under its hash, once it has been fetched from a registry.
+    Registry(Pin),
+    /// In the per-user store, in a checkout of one commit. It is built there, as a path package is
+    /// in its folder, so the commit is all that pins it.
+    Git {
+        /// The repository.
+        url: String,
+        /// The branch, tag or commit that was asked for; the default branch if absent.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        rev: Option<String>,
+        /// The commit's full hash.
+        commit: String,
+        /// The module's folder in the repository, written with `/`; its top if empty.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        folder: String,
+    },
+}
+
+/// All that is needed to fetch one published package and to know that it is the right one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    /// The registry's address. A folder is given from the project's.
+    pub address: String,
+    /// The SHA-256 of the package's `module.toml`.
+    pub hash: String,
+    /// The SHA-256 of the package file.
+    pub digest: String,
+    /// The publisher's Ed25519 public key, in hex.
+    pub key: String,
+}
+
+impl Source {
+    /// The folder of the store that holds checkouts, each named by its commit.
+    pub const CHECKOUTS: &str = "git";
+
+    /// The hash that the lock pins the package's `module.toml` to, if it does.
+    pub fn hash(&self) -> Option<&str> {
+        match self {
+            Self::Package { hash, .. } | Self::Registry(Pin { hash, .. }) => Some(hash),
+            Self::Bundled | Self::Path(_) | Self::Git { .. } => None,
+        }
+    }
+
+    /// The module's folder in `store`. None if it is kept elsewhere, or if what the lock says
+    /// would lead out of the store.
+    pub fn folder_in(&self, store: &Path) -> Option<PathBuf> {
+        let is_hash = |text: &&str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let Self::Git { commit, folder, .. } = self else {
+            return self.hash().filter(is_hash).map(|hash| store.join(hash));
+        };
+        let descends = Path::new(folder).components().all(|part| matches!(part, Component::Normal(_)));
+        (is_hash(&commit.as_str()) && descends).then(|| store.join(Self::CHECKOUTS).join(commit).join(folder))
+    }
 }
 
 /// One module of a lock.

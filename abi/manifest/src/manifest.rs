@@ -126,6 +126,9 @@ pub struct Manifest {
     /// Its code, by target triple or `component`. Filled in when the package is built.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub artifacts: BTreeMap<String, Artifact>,
+    /// The SHA-256 of each other file of the package, by its path there. Filled in likewise.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
 }
 
 fn first_format() -> u32 {
