@@ -15,7 +15,7 @@ use crate::languages::WORLD;
 pub const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/wit.rs"));
 
 /// The imports that need no declaring.
-const STANDARD_IMPORTS: [&str; 3] = ["mortise:log", "mortise:host", "mortise:modules"];
+pub(crate) const STANDARD_IMPORTS: [&str; 3] = ["mortise:log", "mortise:host", "mortise:modules"];
 
 /// One WIT file, which is one package.
 struct File {
@@ -76,7 +76,10 @@ impl Interfaces {
     }
 
     /// The packages and all that they use, each after those that it uses. Unknown ones are passed over.
-    fn with_dependencies<'a>(&'a self, names: impl Iterator<Item = &'a PackageName>) -> Vec<(&'a PackageName, &'a File)> {
+    fn with_dependencies<'a>(
+        &'a self,
+        names: impl Iterator<Item = &'a PackageName>,
+    ) -> Vec<(&'a PackageName, &'a File)> {
         let (mut seen, mut ordered) = (BTreeSet::new(), Vec::new());
         let mut waiting: Vec<_> = names.map(|name| (name, false)).collect();
         while let Some((name, is_ready)) = waiting.pop() {
@@ -94,14 +97,17 @@ impl Interfaces {
     /// Each interface: its name in manifests, its package, and its name there.
     fn named(&self) -> impl Iterator<Item = (String, &PackageName, &str)> {
         self.0.iter().flat_map(|(package, file)| {
-            file.interfaces.iter().map(move |name| (interface_name(&package.namespace, &package.name, name), package, &**name))
+            file.interfaces
+                .iter()
+                .map(move |name| (interface_name(&package.namespace, &package.name, name), package, &**name))
         })
     }
 
     /// The package and the interface that serve an entry of a manifest.
     fn find(&self, name: &str, wanted: InterfaceVersion) -> Result<(&PackageName, &str)> {
         let versions: Vec<_> = self.named().filter(|(known, ..)| known == name).collect();
-        if let Some(&(_, package, interface)) = versions.iter().find(|(_, package, _)| version(package).serves(wanted)) {
+        if let Some(&(_, package, interface)) = versions.iter().find(|(_, package, _)| version(package).serves(wanted))
+        {
             return Ok((package, interface));
         }
         if let Some((_, package, _)) = versions.last() {
@@ -152,4 +158,10 @@ pub fn version(package: &PackageName) -> InterfaceVersion {
     let part = |number: u64| u32::try_from(number).unwrap_or(u32::MAX);
     let (major, minor) = package.version.as_ref().map_or((0, 0), |version| (part(version.major), part(version.minor)));
     InterfaceVersion { major, minor }
+}
+
+/// Whether the kernel itself provides the interface that manifests call `name`.
+pub(crate) fn is_the_kernels(name: &str) -> bool {
+    let file = name.strip_prefix("mortise:").map(|name| format!("kernel/{name}.wit"));
+    BUILT_IN.iter().any(|(path, _)| Some(*path) == file.as_deref())
 }

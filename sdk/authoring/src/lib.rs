@@ -4,9 +4,15 @@
 //! It publishes nothing and prints no results; the tools that it runs write to stderr. Each language
 //! is one [`languages::Language`] and one folder of `sdk/templates`.
 
+pub mod build;
+pub mod checks;
 pub mod interfaces;
 pub mod languages;
+pub mod scaffold;
+pub mod sdk;
+pub mod toolchain;
 pub mod tools;
+mod trial;
 
 /// The known word that `word` is most likely a slip for, if any is close.
 fn nearest<T: AsRef<str>>(word: &str, known: impl IntoIterator<Item = T>) -> Option<T> {

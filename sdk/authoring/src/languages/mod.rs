@@ -4,19 +4,48 @@
 
 mod c;
 mod javascript;
+mod pinned;
 mod python;
+mod reuse;
+mod rust;
+mod world;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mortise_manifest::Manifest;
-use mortise_sdk::Result;
+use mortise_sdk::{Error, Result};
 
 /// Every language. A module is in the first that [claims](Language::claims) its folder.
-pub const ALL: [&dyn Language; 3] = [&c::C, &python::Python, &javascript::JavaScript];
+pub const ALL: [&dyn Language; 4] = [&rust::Rust, &c::C, &python::Python, &javascript::JavaScript];
 
 /// The name of the world in [`Job::wit`].
 pub const WORLD: &str = "module";
+
+/// What a module's code is built as.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A WebAssembly component, which runs in the sandbox on every system.
+    Component,
+    /// A library for the system with this target triple.
+    Native(String),
+}
+
+impl Form {
+    /// A library for this system.
+    pub fn native() -> Self {
+        Self::Native(mortise_manifest::NATIVE_TARGET.to_owned())
+    }
+}
+
+/// How the name of a library for a target triple ends, without the dot.
+pub(crate) fn library_extension(triple: &str) -> &'static str {
+    match triple {
+        _ if triple.contains("-windows") => "dll",
+        _ if triple.contains("-apple") => "dylib",
+        _ => "so",
+    }
+}
 
 /// One build of one module. Every path is absolute, and every folder exists.
 pub struct Job {
@@ -41,6 +70,28 @@ pub trait Language {
 
     /// Whether the module in `folder` is written in it.
     fn claims(&self, folder: &Path) -> bool;
+
+    /// Writes whatever the language's own tools need in order to open the folder. It runs when a
+    /// module is made, and before each build.
+    fn prepare(&self, _folder: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether it implements [`Self::build_native`].
+    fn has_native_form(&self) -> bool {
+        false
+    }
+
+    /// What the module is built as, unless the command line says.
+    fn usual_forms(&self, _folder: &Path) -> Result<Vec<Form>> {
+        Ok(vec![Form::Component])
+    }
+
+    /// Builds the module and gives the bytes of its library for a target triple.
+    fn build_native(&self, _job: &Job, _triple: &str) -> Result<Vec<u8>> {
+        Err(Error::unsupported(format!("a module in {} has no native form", self.name()))
+            .with_hint("leave out --native"))
+    }
 
     /// Builds the module and gives the bytes of its component. If a tool is missing, the error
     /// names it and says how to install it.

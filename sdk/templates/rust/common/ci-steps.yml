@@ -1,0 +1,5 @@
+- name: Install Rust
+  run: |
+    rustup update stable --no-self-update
+    rustup default stable
+    rustup target add wasm32-unknown-unknown
