@@ -1,17 +1,18 @@
-//! The install that users get: the programs, the bundled modules, the manual and the licences.
+//! The install that users get: the programs, the bundled modules, the SDK, the manual and the licences.
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use mortise_authoring::{sdk, tools};
 use mortise_manifest::NATIVE_TARGET;
 use mortise_registry::archive::{self, Entry};
 use mortise_registry::mortise_version;
 use mortise_runtime::{Context, Result};
 
 use crate::workspace::{PROGRAMS, Workspace};
-use crate::{notices, pack, process};
+use crate::{notices, pack, sdk_sources};
 
 const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 
@@ -19,14 +20,20 @@ const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 /// scripts expect them, wherever cargo builds.
 pub fn assemble(workspace: &Workspace) -> Result<()> {
     // MSVC keeps symbols in a file of their own, so there is nothing to strip.
-    let strip = !cfg!(windows) && process::is_installed("strip");
+    let strip = !cfg!(windows) && tools::find("strip").is_some();
     if !strip && !cfg!(windows) {
         eprintln!("note: `strip` is not installed, so the programs keep their symbols");
     }
-    assemble_with(workspace, &notices::gather(&Workspace::with_dependencies()?), strip)
+    let whole = Workspace::with_dependencies()?;
+    assemble_with(workspace, &notices::gather(&whole), strip, |folder| sdk_sources::copy(&whole, folder))
 }
 
-fn assemble_with(workspace: &Workspace, notices: &str, strip: bool) -> Result<()> {
+fn assemble_with(
+    workspace: &Workspace,
+    notices: &str,
+    strip: bool,
+    copy_sdk: impl Fn(&Path) -> Result<()>,
+) -> Result<()> {
     let target = workspace.root.join("target");
     let install = target.join("dist");
     if install.exists() {
@@ -41,6 +48,7 @@ fn assemble_with(workspace: &Workspace, notices: &str, strip: bool) -> Result<()
     pack::bundle(workspace, &install.join("lib").join("mortise"), |library| {
         copy(library, &stripped, strip).and_then(|()| pack::read(&stripped))
     })?;
+    copy_sdk(&install.join(sdk::INSTALLED_FOLDER))?;
     for name in DOCUMENTS {
         copy(&workspace.root.join(name), &install.join(name), false)?;
     }
@@ -61,12 +69,13 @@ fn assemble_with(workspace: &Workspace, notices: &str, strip: bool) -> Result<()
     Ok(())
 }
 
-fn copy(from: &Path, to: &Path, strip: bool) -> Result<()> {
+/// Copies a file, making folders as needed.
+pub fn copy(from: &Path, to: &Path, strip: bool) -> Result<()> {
     let copied = fs::create_dir_all(to.parent().unwrap_or(to)).and_then(|()| fs::copy(from, to));
     copied.within(format_args!("cannot copy {} to {}", from.display(), to.display()))?;
     if strip {
         let keep_exports = if cfg!(target_os = "macos") { "-x" } else { "--strip-unneeded" };
-        process::step(Command::new("strip").arg(keep_exports).arg(to))?;
+        tools::step(Command::new("strip").arg(keep_exports).arg(to))?;
     }
     Ok(())
 }
@@ -91,7 +100,10 @@ mod tests {
             .chain(DOCUMENTS.map(|name| root.path().join(name)));
         inputs.chain([install.join("stale")]).for_each(|path| fs::write(path, "bytes").unwrap());
 
-        assemble_with(&workspace, "notices", false).unwrap();
+        assemble_with(&workspace, "notices", false, |sdk| {
+            copy(&root.path().join("README.md"), &sdk.join("Cargo.toml"), false)
+        })
+        .unwrap();
 
         let names = Entry::all_below(&install).unwrap().into_iter().map(|entry| entry.name.replace(".exe", ""));
         let mut names: Vec<_> = names.filter(|name| !name.starts_with("lib/")).collect();
@@ -105,7 +117,8 @@ mod tests {
                 "README.md",
                 "bin/mortise",
                 "bin/mortise-player",
-                "docs/page.md"
+                "docs/page.md",
+                "share/mortise/sdk/Cargo.toml"
             ]
         );
         Bundle::open(&install.join("lib/mortise")).unwrap().packages().unwrap()[0].verify().unwrap();

@@ -9,7 +9,8 @@ mod guests;
 mod layering;
 mod notices;
 mod pack;
-mod process;
+mod reference;
+mod sdk_sources;
 mod system;
 mod workspace;
 
@@ -18,11 +19,12 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use clap::Parser;
+use mortise_authoring::toolchain::Toolchain;
+use mortise_authoring::tools;
 use mortise_manifest::Placement;
 use mortise_registry::Project;
-use mortise_runtime::Result;
+use mortise_runtime::{Context, Error, Result};
 
-use crate::guests::Toolchain;
 use crate::pack::Guests;
 use crate::workspace::Workspace;
 
@@ -54,6 +56,8 @@ enum Task {
     Bundle,
     /// Builds only the sandboxed forms of the examples and fixtures, and packs those again
     Components,
+    /// Writes docs/reference from the WIT files
+    Docs,
 }
 
 fn main() -> ExitCode {
@@ -71,30 +75,31 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
                 arguments.push(workspace.root.join("examples").join("playground").into());
             }
             let needed = arguments.iter().any(|argument| wants_components(Path::new(argument)));
-            bundle(workspace, &[], needed.then(Toolchain::obtain_or_note).flatten())?;
-            process::hand_over(Command::new(workspace.program("mortise")).args(arguments))
+            bundle(workspace, &[], needed.then(|| guests::toolchain_or_note(workspace)).flatten())?;
+            hand_over(Command::new(workspace.program("mortise")).args(arguments))
         }
         Task::Test { arguments } => {
             let missing = system::missing_for_tests();
             missing.iter().for_each(|note| eprintln!("{note}"));
-            bundle(workspace, &[], Some(Toolchain::obtain()?))?;
-            let status = process::hand_over(workspace.cargo().args(["test", "--workspace"]).args(arguments));
+            bundle(workspace, &[], Some(Toolchain::obtain(&workspace.root)?))?;
+            let status = hand_over(workspace.cargo()?.args(["test", "--workspace"]).args(arguments));
             // Said again, since the first telling has long scrolled away.
             missing.iter().for_each(|note| eprintln!("{note}"));
             status
         }
         Task::Bench { name, json } => {
-            bundle(workspace, &["mortise-bench"], Some(Toolchain::obtain()?))?;
+            bundle(workspace, &["mortise-bench"], Some(Toolchain::obtain(&workspace.root)?))?;
             let mut bench = Command::new(workspace.program("mortise-bench"));
-            process::hand_over(bench.current_dir(&workspace.root).args(name).args(json.then_some("--json")))
+            hand_over(bench.current_dir(&workspace.root).args(name).args(json.then_some("--json")))
         }
         Task::Dist => {
             workspace.build(&[])?;
             dist::assemble(workspace).map(|()| ExitCode::SUCCESS)
         }
-        Task::Bundle => bundle(workspace, &[], Toolchain::obtain_or_note()).map(|()| ExitCode::SUCCESS),
+        Task::Bundle => bundle(workspace, &[], guests::toolchain_or_note(workspace)).map(|()| ExitCode::SUCCESS),
+        Task::Docs => reference::write(&workspace.root).map(|()| ExitCode::SUCCESS),
         Task::Components => {
-            Toolchain::obtain()?.build_guests(workspace)?;
+            guests::build(workspace, &Toolchain::obtain(&workspace.root)?)?;
             pack::samples(workspace, Guests::Built).map(|()| ExitCode::SUCCESS)
         }
     }
@@ -105,8 +110,17 @@ fn bundle(workspace: &Workspace, other_programs: &[&str], toolchain: Option<Tool
     workspace.build(other_programs)?;
     pack::bundle(workspace, &workspace.bundle_folder(), pack::read)?;
     match toolchain {
-        Some(toolchain) => toolchain.build_guests(workspace).and_then(|()| pack::samples(workspace, Guests::Built)),
+        Some(toolchain) => guests::build(workspace, &toolchain).and_then(|()| pack::samples(workspace, Guests::Built)),
         None => pack::samples(workspace, Guests::Skipped),
+    }
+}
+
+/// Runs the program that the task is for, whose exit code becomes the task's.
+fn hand_over(command: &mut Command) -> Result<ExitCode> {
+    let status = command.status().within(format_args!("cannot run {}", command.get_program().display()))?;
+    match status.code() {
+        Some(code) => Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from)),
+        None => Err(Error::failed(format!("`{}` was ended ({status})", tools::line(command)))),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::process;
+use mortise_authoring::tools;
 
 /// A note that names the missing system packages, if any are. Only Linux needs some.
 pub fn missing_for_tests() -> Option<String> {
@@ -11,8 +11,8 @@ pub fn missing_for_tests() -> Option<String> {
         return None;
     }
     let needs = [
-        (process::is_installed("Xvfb"), "Xvfb", "xvfb"),
-        (process::is_installed("xdotool"), "xdotool", "xdotool"),
+        (tools::find("Xvfb").is_some(), "Xvfb", "xvfb"),
+        (tools::find("xdotool").is_some(), "xdotool", "xdotool"),
         (has_vulkan_driver(), "a Vulkan driver", "mesa-vulkan-drivers"),
     ];
     let (things, packages): (Vec<_>, Vec<_>) =

@@ -6,11 +6,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use mortise_authoring::toolchain::host_cargo;
+use mortise_authoring::tools;
 use mortise_manifest::{Manifest, NATIVE_TARGET};
 use mortise_runtime::{Context, Result};
 use serde::Deserialize;
-
-use crate::process;
 
 /// The programs that are shipped.
 pub const PROGRAMS: [&str; 2] = ["mortise", "mortise-player"];
@@ -114,15 +114,13 @@ impl Workspace {
     }
 
     fn ask_cargo(flags: &[&str]) -> Result<Self> {
-        let json = process::output(cargo().args(["metadata", "--format-version", "1"]).args(flags))?;
+        let json = tools::output(host_cargo(Path::new("."))?.args(["metadata", "--format-version", "1"]).args(flags))?;
         serde_json::from_slice(&json).within("the output of `cargo metadata`")
     }
 
     /// Cargo, in the workspace's root.
-    pub fn cargo(&self) -> Command {
-        let mut cargo = cargo();
-        cargo.current_dir(&self.root);
-        cargo
+    pub fn cargo(&self) -> Result<Command> {
+        host_cargo(&self.root)
     }
 
     /// Builds every library, the shipped programs and any others. Selecting targets, rather than
@@ -130,7 +128,7 @@ impl Workspace {
     pub fn build(&self, other_programs: &[&str]) -> Result<()> {
         let packed: Vec<_> = self.bundled_modules().iter().filter_map(|module| module.code?.program()).collect();
         let programs = PROGRAMS.iter().chain(&packed).chain(other_programs).flat_map(|name| ["--bin", name]);
-        process::step(self.cargo().args(["build", "--workspace", "--lib"]).args(programs))
+        tools::step(self.cargo()?.args(["build", "--workspace", "--lib"]).args(programs))
     }
 
     pub fn program(&self, name: &str) -> PathBuf {
@@ -146,9 +144,11 @@ impl Workspace {
         self.target.join("lib").join("mortise")
     }
 
-    /// The modules of the bundle: `modules/*/*`.
+    /// The modules of the bundle: `modules/*/*`, and the example that the playground uses, so that
+    /// it opens with no grant.
     pub fn bundled_modules(&self) -> Vec<Module<'_>> {
-        self.modules_in(subfolders(&self.root.join("modules")))
+        let example = self.sample_modules().into_iter().filter(|module| module.folder.ends_with("modules/spin"));
+        self.modules_in(subfolders(&self.root.join("modules"))).into_iter().chain(example).collect()
     }
 
     /// The example modules and test fixtures, which are used as path packages.
@@ -166,10 +166,19 @@ impl Workspace {
 
     /// The crates that `dependent` names as ordinary dependencies. Needs [`Self::with_dependencies`].
     pub fn dependencies_of(&self, dependent: &Crate) -> Vec<&Crate> {
+        self.dependencies_where(dependent, |kind| kind.is_none())
+    }
+
+    /// The same, and those of its build script.
+    pub fn needed_to_build(&self, dependent: &Crate) -> Vec<&Crate> {
+        self.dependencies_where(dependent, |kind| kind != Some("dev"))
+    }
+
+    fn dependencies_where(&self, dependent: &Crate, is_wanted: fn(Option<&str>) -> bool) -> Vec<&Crate> {
         let node = self.resolve.iter().flat_map(|graph| &graph.nodes).find(|node| node.id == dependent.id);
         let edges = node.into_iter().flat_map(|node| &node.deps);
-        let ordinary = edges.filter(|edge| edge.dep_kinds.iter().any(|edge| edge.kind.is_none()));
-        let ids: BTreeSet<_> = ordinary.map(|edge| &edge.pkg).collect();
+        let wanted = edges.filter(|edge| edge.dep_kinds.iter().any(|edge| is_wanted(edge.kind.as_deref())));
+        let ids: BTreeSet<_> = wanted.map(|edge| &edge.pkg).collect();
         self.crates.iter().filter(|found| ids.contains(&found.id)).collect()
     }
 
@@ -183,18 +192,6 @@ impl Workspace {
         }
         linked.into_values().collect()
     }
-}
-
-fn cargo() -> Command {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    // `cargo run` sets these for xtask itself. Build scripts that watch one would run again, and
-    // again under a cargo started by hand.
-    for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
-            cargo.env_remove(name);
-        }
-    }
-    cargo
 }
 
 fn subfolders(folder: &Path) -> Vec<PathBuf> {
