@@ -50,7 +50,11 @@ impl Project {
     }
 
     fn open(&self) -> Result<Editor> {
-        Ok(Desktop::with_size(1100, 700)?.launch(&mut self.mortise())?)
+        self.open_with(&[])
+    }
+
+    fn open_with(&self, arguments: &[&str]) -> Result<Editor> {
+        Ok(Desktop::with_size(1100, 700)?.launch(self.mortise().args(arguments))?)
     }
 }
 

@@ -16,6 +16,10 @@ fn with_gallery() -> Result<Project> {
     Ok(project)
 }
 
+fn open_trusting_gallery(project: &Project) -> Result<Editor> {
+    project.open_with(&["--trust", "fixture/gallery"])
+}
+
 fn reports(editor: &Editor) -> Result<String> {
     let mut texts = editor.widgets()?.into_iter().map(|widget| widget.text);
     Ok(texts.find_map(|text| text.strip_prefix("Reports: ").map(str::to_owned)).unwrap_or_default())
@@ -24,7 +28,7 @@ fn reports(editor: &Editor) -> Result<String> {
 #[test]
 fn each_thing_that_the_user_does_is_reported_once() -> Result<()> {
     let project = with_gallery()?;
-    let mut editor = project.open()?;
+    let mut editor = open_trusting_gallery(&project)?;
     let twins: Vec<_> = editor.widgets()?.into_iter().filter(|widget| widget.is("Twin")).collect();
     editor.click_at(twins[1].center())?;
     editor.click_at(twins[0].center())?;
@@ -77,7 +81,7 @@ fn a_dialog_asks_for_arguments_and_failures_reach_the_status_bar() -> Result<()>
     let needy = "name = \"test/needy\"\nversion = \"0.1.0\"\n[exports]\n\"mortise:panel\" = \"1.0\"\n";
     fs::write(project.path("needy/module.toml"), needy)?;
     project.add_module("\"test/needy\" = { path = \"needy\", optional = true }")?;
-    let mut editor = project.open()?;
+    let mut editor = project.open_with(&["--trust", "fixture/gallery", "--trust", "test/needy"])?;
     editor.widget("status-bar > Left out: test/needy")?;
     assert!(editor.output().contains("`Hyper+E` is not a key chord"));
     editor.key("g")?;
@@ -102,7 +106,7 @@ fn a_dialog_asks_for_arguments_and_failures_reach_the_status_bar() -> Result<()>
 #[test]
 fn a_panel_that_misbehaves_shows_why_and_the_editor_lives() -> Result<()> {
     let project = with_gallery()?;
-    let mut editor = project.open()?;
+    let mut editor = open_trusting_gallery(&project)?;
     for (misdeed, shown) in [
         ("Leave open", "a `begin-row` was never closed"),
         ("End twice", "nothing open"),
