@@ -40,6 +40,8 @@ pub struct Simulation {
 impl Simulation {
     pub fn new(gravity: Vector, threads: u32, epoch: u32) -> Result<Self> {
         let mut world = PhysicsWorld { gravity, ..PhysicsWorld::default() };
+        // With it, a box that spans several triangles of a slope rocks and creeps downhill for ever.
+        world.integration_parameters.contact_clustering = false;
         let pool = world.physics_pipeline.configure_thread_pool(threads.max(1) as usize);
         pool.map_err(|error| Error::failed(format!("cannot start {threads} physics threads: {error}")))?;
         Ok(Self {

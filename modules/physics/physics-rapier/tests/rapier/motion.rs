@@ -164,3 +164,31 @@ fn a_heap_falls_the_same_way_in_every_run_and_at_any_frame_rate() -> Result<()> 
     assert_eq!(level.world.state_hash()?, hash);
     Ok(())
 }
+
+#[test]
+fn boxes_come_to_rest_on_rolling_ground_that_friction_can_hold_them_on() -> Result<()> {
+    // No slope here passes 16 degrees, and a friction of 0.5 holds to 26. A box spans several cells.
+    let (samples, cell) = (64, 0.63);
+    let height = |x: f32, z: f32| 0.12 * x + 0.25 * (0.5 * x).sin() * (0.4 * z).cos() + 0.05 * (1.3 * z).sin();
+    let heights: Vec<_> =
+        (0..samples * samples).map(|at| height((at % samples) as f32 * cell, (at / samples) as f32 * cell)).collect();
+    let mut entities = json!({ "ground": {} });
+    let ids: Vec<_> = (0..36).map(|index| format!("box{index}")).collect();
+    for (index, id) in ids.iter().enumerate() {
+        let (x, z) = (8.0 + (index % 6) as f32 * 4.7, 8.0 + (index / 6) as f32 * 4.3);
+        entities[id] = dynamic("box", [x, height(x, z) + 3.0, z], [1.0; 3]);
+    }
+    let level = Level::play(entities)?;
+    level.physics.set_heightfield(level.entity("ground"), samples, samples, cell, &heights)?;
+    level.tick(420)?;
+    let rested: Vec<_> = ids.iter().map(|id| level.at(id)).collect();
+    level.tick(300)?;
+    let crept: Vec<_> = ids
+        .iter()
+        .zip(rested)
+        .map(|(id, was)| (id, level.at(id).distance(was)))
+        .filter(|(_, by)| *by > 0.001)
+        .collect();
+    assert!(crept.is_empty(), "{crept:?}");
+    Ok(())
+}
