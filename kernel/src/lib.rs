@@ -74,8 +74,7 @@ impl Kernel {
 
     /// Starts a module and links all its imports now, which otherwise waits for the first call of each.
     pub fn link(&self, name: &str) -> Result<()> {
-        let found = self.core.installed().into_iter().find(|(module, _)| module.name == name);
-        let (module, _) = found.ok_or_else(|| Error::not_found(format!("there is no module `{name}`")))?;
+        let module = self.core.find(name).ok_or_else(|| Error::not_found(format!("there is no module `{name}`")))?;
         module.ensure_started()?;
         let providers: Vec<_> = module.imports.borrow().iter().map(|import| import.reachable(self.core)).collect();
         let mut pairs = (0..).zip(providers).flat_map(|(index, list)| list.into_iter().map(move |one| (index, one.id)));
@@ -84,11 +83,7 @@ impl Kernel {
 
     /// Lets a module that is disabled or waiting to restart start at its next call.
     pub fn retry(&self, name: &str) {
-        self.core
-            .installed()
-            .iter()
-            .filter(|(module, _)| module.name == name)
-            .for_each(|(module, _)| module.health.forget());
+        self.core.find(name).inspect(|module| module.health.forget());
     }
 
     /// Keeps the id of the module whose code is running in `trail`, so that a program which maps it

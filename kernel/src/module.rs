@@ -116,10 +116,10 @@ impl Core {
 
     /// The record of a module, made if it has none.
     pub fn named(&'static self, name: &str) -> &'static Module {
-        let mut modules = self.modules.borrow_mut();
-        if let Some(known) = modules.iter().find(|module| module.name == name) {
+        if let Some(known) = self.find(name) {
             return known;
         }
+        let mut modules = self.modules.borrow_mut();
         let module = Box::leak(Box::new(Module {
             core: self,
             id: modules.len() as u32,
@@ -141,6 +141,10 @@ impl Core {
 
     pub fn module(&self, id: u32) -> Option<&'static Module> {
         self.modules.borrow().get(id as usize).copied()
+    }
+
+    pub fn find(&self, name: &str) -> Option<&'static Module> {
+        self.modules.borrow().iter().copied().find(|module| module.name == name)
     }
 
     pub fn kernel(&self) -> &'static Module {

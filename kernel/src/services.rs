@@ -201,6 +201,10 @@ impl monitor::Provider for Services {
         Ok(statuses)
     }
 
+    fn epoch_of(&mut self, name: &str) -> Result<u32> {
+        Ok(self.core.find(name).map_or(0, |module| module.epoch.get()))
+    }
+
     fn project_folder(&mut self) -> Result<String> {
         path_text(&self.core.shared.locations.project)
     }

@@ -86,6 +86,8 @@ fn work(shared: Arc<Shared>, orders: Receiver<Order>) {
     let core = Core::new(shared, true);
     for Order { plan, module, name, input, task } in orders {
         core.apply(plan);
+        // Each job fails alone: those before it hold nothing against its modules.
+        core.installed().iter().for_each(|(module, _)| module.health.forget());
         core.workers.current.replace(Some(task.clone()));
         let run = || {
             let jobs =
