@@ -5,7 +5,7 @@ use glam::{Affine3A, EulerRot, Quat, Vec3};
 
 /// The `transform` column: where an entity is in the world, whatever its parents.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 pub struct Transform {
     /// In metres.
     pub position: Vec3,

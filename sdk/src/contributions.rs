@@ -2,10 +2,13 @@
 //!
 //! Unknown keys are passed over, so that a manifest written for a later Mortise still loads.
 
-use serde::Deserialize;
+mod claims;
+
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::claims::{Clash, clashes, report_clashes};
 use crate::Result;
 use crate::api::modules::Modules;
 
@@ -24,11 +27,12 @@ pub struct Contributed<T> {
     pub value: T,
 }
 
-/// Every contribution of a kind, sorted by module. A malformed one is logged and left out.
+/// Every contribution of a kind, sorted by module. A malformed one is logged and left out. So,
+/// silently, is whatever claims a name that belongs to another module: see [`clashes`].
 pub fn read<T: Kind>(modules: Modules) -> Result<Vec<Contributed<T>>> {
     let mut found = Vec::new();
-    for entry in modules.contributions(T::KEY)? {
-        match serde_json::from_str::<Value>(&entry.value).and_then(serde_json::from_value) {
+    for entry in claims::settle(modules, T::KEY)?.0 {
+        match serde_json::from_value(entry.value) {
             Ok(value) => found.push(Contributed { module: entry.module, value }),
             Err(error) => log::error!(
                 "`{}`: an entry of `[[contributes.{}]]` is left out: {error}; correct its module.toml",
@@ -169,7 +173,7 @@ impl Field {
 }
 
 /// The layout of a column of the world: its fields, packed in order with no padding.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Column {
     /// The column's name.
@@ -185,8 +189,30 @@ pub struct Column {
     pub cosmetic: bool,
 }
 
+impl Column {
+    /// The bytes in one value.
+    pub fn size(&self) -> usize {
+        self.fields.iter().map(|field| field.kind.size()).sum()
+    }
+
+    /// Turns one value of an `earlier` layout into this one. Fields of the same name and type are
+    /// kept, and the others are zero.
+    pub fn convert(&self, earlier: &Self, value: &[u8]) -> Vec<u8> {
+        let mut converted = Vec::with_capacity(self.size());
+        for field in &self.fields {
+            let ahead = earlier.fields.iter().take_while(|other| *other != field);
+            let start: usize = ahead.map(|other| other.kind.size()).sum();
+            match value.get(start..start + field.kind.size()) {
+                Some(bytes) => converted.extend(bytes),
+                None => converted.resize(converted.len() + field.kind.size(), 0),
+            }
+        }
+        converted
+    }
+}
+
 /// A field of a [`Column`].
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ColumnField {
     /// Its name.
     pub name: String,
@@ -196,7 +222,7 @@ pub struct ColumnField {
 }
 
 /// What a [`ColumnField`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ColumnType {
     /// From a record: a number.
@@ -328,6 +354,9 @@ pub struct Command {
     /// It is sometimes unavailable, and its module says when.
     #[serde(default)]
     pub conditional: bool,
+    /// The interfaces that a sandboxed module must import to post it. If absent, all that its own
+    /// module imports.
+    pub uses: Option<Vec<String>>,
     /// Its arguments.
     #[serde(default)]
     pub arguments: Vec<Field>,

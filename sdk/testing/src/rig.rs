@@ -54,6 +54,12 @@ impl Rig {
         std::fs::write(file, bytes).within(path)
     }
 
+    /// Adds, removes and reloads modules until the rig holds what `wanted` does. A module that has to
+    /// keep its old build is an error.
+    pub fn change_to(&self, wanted: &RigBuilder) -> Result<()> {
+        self.update(&wanted.lock(&self.locations.bundle)?)?.into_iter().next().map_or(Ok(()), Err)
+    }
+
     /// Everything logged so far.
     pub fn messages(&self) -> Result<Vec<Message>> {
         Ok(self.import::<Monitor>()?.messages(0)?.messages)

@@ -29,11 +29,21 @@ impl Default for Settings {
     }
 }
 
+/// Where a path comes from.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    User,
+    /// Such as a record, which a sandboxed module may have written in order to be handed the file.
+    Data,
+}
+
 struct Library {
     imports: Imports,
     importers: Vec<Contributed<Importer>>,
     /// The module list's revision when `importers` was read.
     revision: Option<u32>,
+    /// The modules that run as components.
+    sandboxed: BTreeSet<String>,
     cache: Cache,
 }
 
@@ -41,13 +51,16 @@ impl Library {
     fn new(imports: Imports) -> Result<Self> {
         let settings: Settings = mortise_sdk::settings(imports.host)?;
         let cache = Cache::new(settings.cache_megabytes.saturating_mul(1 << 20));
-        Ok(Self { imports, importers: Vec::new(), revision: None, cache })
+        Ok(Self { imports, importers: Vec::new(), revision: None, sandboxed: BTreeSet::new(), cache })
     }
 
     /// Takes up changed modules, whose importers may give other results.
     fn refresh_importers(&mut self) -> Result<()> {
         let revision = Some(self.imports.modules.revision()?);
         if revision != self.revision {
+            contributions::report_clashes::<Importer>(self.imports.modules)?;
+            let statuses = self.imports.monitor.statuses()?.into_iter();
+            self.sandboxed = statuses.filter(|each| each.placement == "component").map(|each| each.module).collect();
             (self.importers, self.revision) = (contributions::read(self.imports.modules)?, revision);
             self.cache.clear();
         }
@@ -70,18 +83,20 @@ impl Library {
             }
         })
     }
-}
 
-impl assets::Provider for Library {
-    fn load(&mut self, path: &str, data: &mut Sink<'_>) -> Result<Asset> {
+    fn import(&mut self, path: &str, origin: Origin, data: &mut Sink<'_>) -> Result<Asset> {
         self.refresh_importers()?;
         let (extension, module) = self.choose_importer(path)?;
         let files = self.imports.files;
         let mut bytes = Vec::<u8>::new();
-        files.read(path, &mut bytes)?;
+        let sandboxed = self.sandboxed.contains(&module);
+        let read = |path: &str, confined, bytes: &mut Vec<u8>| {
+            if confined { files.read_confined(path, bytes) } else { files.read(path, bytes) }
+        };
+        read(path, sandboxed && origin == Origin::Data, &mut bytes)?;
         let hash_dependencies = |asset: &Asset| {
             let mut bytes = Vec::<u8>::new();
-            let hash_file = |path: &String| files.read(path, &mut bytes).ok().map(|()| hash(&bytes));
+            let hash_file = |path: &String| read(path, sandboxed, &mut bytes).ok().map(|()| hash(&bytes));
             asset.dependencies.iter().map(hash_file).collect::<Vec<_>>()
         };
 
@@ -101,6 +116,16 @@ impl assets::Provider for Library {
         let dependencies = hash_dependencies(&asset);
         self.cache.insert(key, Imported { asset: asset.clone(), data: data.bytes().to_vec(), dependencies });
         Ok(asset)
+    }
+}
+
+impl assets::Provider for Library {
+    fn load(&mut self, path: &str, data: &mut Sink<'_>) -> Result<Asset> {
+        self.import(path, Origin::Data, data)
+    }
+
+    fn load_chosen(&mut self, path: &str, data: &mut Sink<'_>) -> Result<Asset> {
+        self.import(path, Origin::User, data)
     }
 }
 

@@ -3,9 +3,9 @@
 //! The clock reads no time of its own: the frame driver says how much has passed.
 
 use mortise_sdk::api::clock::{self, ClockState, FramePlan, Time};
-use mortise_sdk::api::command;
 use mortise_sdk::api::host::Host;
-use mortise_sdk::{Error, Result};
+use mortise_sdk::api::{command, reload};
+use mortise_sdk::{Error, Result, Sink};
 use serde::Deserialize;
 
 mortise_sdk::module!(Clock);
@@ -153,5 +153,21 @@ impl command::Provider for Clock {
             ("play.stop" | "play.pause", false) => Some("the game is not playing".to_owned()),
             _ => None,
         })
+    }
+}
+
+impl reload::Provider for Clock {
+    fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
+        let saved = (self.state, self.session, self.owed, self.frames, self.latest);
+        state.extend(&postcard::to_allocvec(&saved).map_err(Error::failed)?)
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        // The tick rate is a setting, which may be what changed.
+        let step = self.state.step;
+        (self.state, self.session, self.owed, self.frames, self.latest) =
+            postcard::from_bytes(state).map_err(Error::invalid)?;
+        self.state.step = step;
+        Ok(())
     }
 }

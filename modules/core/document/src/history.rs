@@ -70,6 +70,16 @@ impl History {
         true
     }
 
+    /// After a migration: ends the history, both ways, short of the first step that would bring back
+    /// a component's old data. No state that is left is the one on disk.
+    pub fn forget_records(&mut self, component: &str) {
+        let is_stale = |step: &Step| step.operations.iter().any(|operation| operation.holds(component));
+        self.done.drain(..self.done.iter().rposition(is_stale).map_or(0, |index| index + 1));
+        self.undone.drain(..self.undone.iter().rposition(is_stale).map_or(0, |index| index + 1));
+        self.latest_revision += 1;
+        (self.saved_revision, self.open) = (self.latest_revision, false);
+    }
+
     pub fn mark_saved(&mut self) {
         self.saved_revision = self.revision;
         self.open = false;

@@ -9,10 +9,13 @@ mod problems;
 mod schemas;
 mod transaction;
 mod tree;
+mod upgrade;
+
+use std::collections::HashMap;
 
 use mortise_scene_file::{Scene, Tiles};
-use mortise_sdk::api::document::{self, Change, ChangeBatch, EntityInfo, Entry};
-use mortise_sdk::{Context, Error, EventLog, Result, SCENE_ROOT, Sink};
+use mortise_sdk::api::document::{self, Change, ChangeBatch, EntityInfo, Entry, OutdatedComponent};
+use mortise_sdk::{Context, Error, ErrorKind, EventLog, Result, SCENE_ROOT, Sink};
 use serde_json::Value;
 
 use crate::history::History;
@@ -33,7 +36,8 @@ struct Store {
     tree: Tree,
     tiles: Tiles,
     history: History,
-    staged: Option<Staged>,
+    /// By calling module, so that none can commit what another left behind when it failed.
+    staged: HashMap<String, Staged>,
     log: EventLog<Change>,
 }
 
@@ -45,7 +49,7 @@ impl Store {
             tree: Tree::new(root, entities, &versions),
             tiles,
             history: History::default(),
-            staged: None,
+            staged: HashMap::new(),
             log: EventLog::new(imports.host.epoch()?, LOG_CAPACITY),
             imports,
         })
@@ -67,7 +71,8 @@ impl Store {
 
     fn stage(&mut self, id: &str, edit: Result<Edit>) -> Result<()> {
         let outcome = edit.as_ref().map(drop).map_err(Error::clone);
-        self.staged.as_mut().ok_or_else(not_begun)?.edits.push(edit.map(|edit| (id.into(), edit)));
+        let staged = self.staged.get_mut(&self.imports.host.caller()?).ok_or_else(not_begun)?;
+        staged.edits.push(edit.map(|edit| (id.into(), edit)));
         outcome
     }
 
@@ -103,7 +108,7 @@ impl document::Provider for Store {
     fn load(&mut self, scene: &[u8]) -> Result<()> {
         let Scene { root, entities, versions, tiles } = Scene::parse(scene)?;
         self.tree = Tree::new(root, entities, &versions);
-        (self.tiles, self.history, self.staged) = (tiles, History::default(), None);
+        (self.tiles, self.history, self.staged) = (tiles, History::default(), HashMap::new());
         self.log.reset();
         self.imports.host.wake()
     }
@@ -168,8 +173,34 @@ impl document::Provider for Store {
         Ok(ChangeBatch { cursor: batch.cursor, reset, changes: batch.events.into_iter().flatten().cloned().collect() })
     }
 
+    fn outdated(&mut self) -> Result<Vec<OutdatedComponent>> {
+        self.refresh_schemas()?;
+        Ok(self.schemas.outdated(&self.tree))
+    }
+
+    fn stored_records(&mut self, component: &str) -> Result<Vec<Entry>> {
+        let entry =
+            |id: &str| Some(Entry { id: id.to_owned(), value: self.tree.record(id, component)?.value.to_string() });
+        Ok(self.tree.holders(component).into_iter().filter_map(|id| entry(id)).collect())
+    }
+
+    fn upgrade(&mut self, component: &str, records: Vec<Entry>) -> Result<()> {
+        if let Some(module) = self.imports.host.sandboxed_callers()?.first() {
+            return Err(Error::new(
+                ErrorKind::Denied,
+                format!("`{module}` is sandboxed, so it cannot upgrade records"),
+            )
+            .with_hint("export `mortise:migration` instead"));
+        }
+        self.refresh_schemas()?;
+        let changes = upgrade::apply(component, records, &mut self.tree, &self.schemas)?;
+        self.history.forget_records(component);
+        self.announce(changes)
+    }
+
     fn begin(&mut self, label: &str, merge: Option<&str>) -> Result<()> {
-        self.staged = Some(Staged { label: label.to_owned(), merge: merge.map(str::to_owned), edits: Vec::new() });
+        let staged = Staged { label: label.to_owned(), merge: merge.map(str::to_owned), edits: Vec::new() };
+        self.staged.insert(self.imports.host.caller()?, staged);
         Ok(())
     }
 
@@ -206,7 +237,7 @@ impl document::Provider for Store {
     }
 
     fn commit(&mut self) -> Result<()> {
-        let Staged { label, merge, edits } = self.staged.take().ok_or_else(not_begun)?;
+        let Staged { label, merge, edits } = self.staged.remove(&self.imports.host.caller()?).ok_or_else(not_begun)?;
         self.refresh_schemas()?;
         let (inverse, changes) = transaction::apply(edits, &mut self.tree, &self.schemas)?;
         if inverse.is_empty() {

@@ -60,6 +60,15 @@ impl Operation {
         Self { id, action }
     }
 
+    /// Whether it would write a record of the component, or a part of one.
+    pub fn holds(&self, component: &str) -> bool {
+        match &self.action {
+            Action::Insert(node, _) => node.records().contains_key(component),
+            Action::Record { record: None, .. } => false,
+            action => action.component().is_some_and(|name| name == component),
+        }
+    }
+
     /// Whether both put a value in the same place.
     pub fn overwrites(&self, other: &Self) -> bool {
         use Action::{Field, Record, Rename};

@@ -5,12 +5,13 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::fmt::{self, Display};
 
 use mortise_scene_file::Object;
+use mortise_sdk::api::document::OutdatedComponent;
 use mortise_sdk::api::modules::Modules;
 use mortise_sdk::contributions::{self, Contributed, Field, Kind, Schema};
 use mortise_sdk::{Error, Result, log};
 use serde_json::Value;
 
-use crate::tree::{Node, Record};
+use crate::tree::{Node, Record, Tree};
 
 pub struct Schemas {
     /// The module list's revision when they were read.
@@ -22,16 +23,14 @@ pub struct Schemas {
 
 impl Schemas {
     pub fn read(modules: Modules) -> Result<Self> {
-        let mut by_name = HashMap::<_, Contributed<Schema>>::new();
+        contributions::report_clashes::<Schema>(modules)?;
+        let mut by_name = HashMap::new();
         for schema in contributions::read::<Schema>(modules)? {
             match by_name.entry(schema.value.name.clone()) {
                 Entry::Vacant(entry) => drop(entry.insert(schema)),
-                Entry::Occupied(first) => log::error!(
-                    "`{}` and `{}` both define the component `{}`, so the first is used; remove one of them",
-                    first.get().module,
-                    schema.module,
-                    first.key()
-                ),
+                Entry::Occupied(first) => {
+                    log::error!("`{}` defines the component `{}` twice; remove one", schema.module, first.key());
+                }
             }
         }
         let declarations = modules.contributions(Schema::KEY)?.into_iter().map(|entry| entry.value).collect();
@@ -47,6 +46,22 @@ impl Schemas {
     /// None if no module defines the component.
     pub fn version(&self, component: &str) -> Option<u32> {
         self.by_name.get(component).map(|schema| schema.value.version)
+    }
+
+    /// The components whose records are older than their schemas, sorted.
+    pub fn outdated(&self, tree: &Tree) -> Vec<OutdatedComponent> {
+        let outdated = |Contributed { module, value: schema }: &Contributed<Schema>| {
+            let (version, stored_version) = (schema.version, tree.versions(&schema.name).next()?);
+            (stored_version < version).then(|| OutdatedComponent {
+                component: schema.name.clone(),
+                module: module.clone(),
+                stored_version,
+                version,
+            })
+        };
+        let mut found: Vec<_> = self.by_name.values().filter_map(outdated).collect();
+        found.sort_by(|one, other| one.component.cmp(&other.component));
+        found
     }
 
     /// Checks a whole record. Without a schema, any object passes.

@@ -11,10 +11,10 @@ use std::collections::HashSet;
 
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::document::{Change, Document, EntityInfo};
-use mortise_sdk::api::hook;
+use mortise_sdk::api::{hook, reload};
 use mortise_sdk::columns::{Transform, rotation_from_euler};
 use mortise_sdk::glam::DVec3;
-use mortise_sdk::{ErrorKind, Result, SCENE_ROOT, log};
+use mortise_sdk::{Error, ErrorKind, Result, SCENE_ROOT, Sink, log};
 use serde::Deserialize;
 
 use crate::records::RecordColumns;
@@ -131,5 +131,21 @@ impl hook::Provider for Entities {
         }
         self.tree.follow_world()?;
         self.tree.settle()
+    }
+}
+
+impl reload::Provider for Entities {
+    fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
+        let saved =
+            (self.cursor, self.session, std::mem::take(&mut self.whole), self.tree.save(), &self.columns.columns);
+        state.extend(&postcard::to_allocvec(&saved).map_err(Error::failed)?)
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        let tree;
+        (self.cursor, self.session, self.whole, tree, self.columns.columns) =
+            postcard::from_bytes(state).map_err(Error::invalid)?;
+        self.tree.restore(tree);
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 /// Which parts of a transform are meant.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -45,6 +46,7 @@ impl Move {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Placement {
     /// Relative to the parent, as the document has it.
     authored: Transform,

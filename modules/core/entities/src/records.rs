@@ -9,6 +9,7 @@ use mortise_sdk::columns::{Transform, rotation_from_euler};
 use mortise_sdk::contributions::{self, Column, ColumnField, ColumnType, Contributed, Schema};
 use mortise_sdk::serde_json::Value;
 use mortise_sdk::{Result, log};
+use serde::{Deserialize, Serialize};
 
 use crate::tree::Tree;
 use crate::{Imports, changed, usable_record};
@@ -17,17 +18,19 @@ pub struct RecordColumns {
     modules: Modules,
     document: Document,
     world: World,
-    columns: Vec<RecordColumn>,
+    pub columns: Vec<RecordColumn>,
     /// The `modules.revision()` that `columns` was read at.
     revision: Option<u32>,
 }
 
-struct RecordColumn {
+#[derive(Serialize, Deserialize)]
+pub struct RecordColumn {
     layout: Column,
+    #[serde(skip)]
     schema: Option<Schema>,
     /// What each entity's record last came to, by id. Against this, an edit shows which fields it touched.
     authored: HashMap<String, (u64, Vec<u8>)>,
-    /// The world refused the column, so it is left alone until the next Play or Stop.
+    /// The world refused the column, so it is left alone until the next Play, Stop or change of modules.
     refused: bool,
 }
 
@@ -36,32 +39,50 @@ impl RecordColumns {
         Self { modules, document, world, columns: Vec::new(), revision: None }
     }
 
-    /// Applies changed records, and fills the columns that it has not met before.
+    /// Takes up changed modules, then applies changed records.
     pub fn sync(&mut self, tree: &Tree, changes: &[Change]) -> Result<()> {
+        let revision = Some(self.modules.revision()?);
+        if self.revision != revision {
+            self.follow_modules(tree)?;
+            self.revision = revision;
+        }
         for column in self.columns.iter_mut().filter(|column| !column.refused) {
             let name = &column.layout.name;
             let record = |id: &str| Ok((id.to_owned(), usable_record(self.document, id, name)?));
             let records = changed(changes, Some(name)).map(record).collect::<Result<_>>()?;
             column.apply(self.world, tree, records);
         }
+        Ok(())
+    }
 
-        let revision = Some(self.modules.revision()?);
-        if self.revision == revision {
-            return Ok(());
-        }
+    /// Fills the columns that are new, and the new fields of those whose layout changed.
+    fn follow_modules(&mut self, tree: &Tree) -> Result<()> {
         let schemas = contributions::read::<Schema>(self.modules)?;
+        let mut earlier = std::mem::take(&mut self.columns);
         for Contributed { value: layout, .. } in contributions::read::<Column>(self.modules)? {
-            let known = layout.name == Transform::NAME || self.columns.iter().any(|old| old.layout.name == layout.name);
-            if layout.from_record && !known {
-                let records = self.document.all::<Value>(&layout.name)?;
-                let schema = schemas.iter().map(|schema| &schema.value).find(|schema| schema.name == layout.name);
-                let mut column =
-                    RecordColumn { layout, schema: schema.cloned(), authored: HashMap::new(), refused: false };
-                column.apply(self.world, tree, records.into_iter().map(|(id, record)| (id, Some(record))).collect());
-                self.columns.push(column);
+            let has_name = |column: &RecordColumn| column.layout.name == layout.name;
+            if !layout.from_record || layout.name == Transform::NAME || self.columns.iter().any(has_name) {
+                continue;
             }
+            let before = earlier.iter().position(has_name).map(|index| earlier.swap_remove(index));
+            let schema = schemas.iter().map(|schema| &schema.value).find(|schema| schema.name == layout.name).cloned();
+            let mut column = RecordColumn { layout, schema, authored: HashMap::new(), refused: false };
+            let mut is_filled = false;
+            if let Some(before) = before.filter(|before| !before.refused) {
+                is_filled = before.layout == column.layout;
+                // The world converts its values in the same way, so the game's changes to kept fields stay.
+                column.authored = before.authored;
+                column
+                    .authored
+                    .values_mut()
+                    .for_each(|(_, value)| *value = column.layout.convert(&before.layout, value));
+            }
+            if !is_filled {
+                let records = self.document.all::<Value>(&column.layout.name)?;
+                column.apply(self.world, tree, records.into_iter().map(|(id, record)| (id, Some(record))).collect());
+            }
+            self.columns.push(column);
         }
-        self.revision = revision;
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use mortise_sdk::Result;
 use mortise_sdk::api::document::EntityInfo;
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
+use serde::{Deserialize, Serialize};
 
 use crate::placement::{Move, Placement};
 
@@ -14,6 +15,7 @@ const HAS_CHILDREN: &str = "has-children";
 const INDEPENDENT: &str = "independent";
 const NO_VALUES: &[u8] = &[];
 
+#[derive(Serialize, Deserialize)]
 struct Node {
     /// None at the top level.
     parent: Option<u64>,
@@ -21,6 +23,13 @@ struct Node {
     placement: Placement,
     /// The game destroyed it or took its transform. Edits leave it so until the next Play or Stop.
     lost: bool,
+}
+
+/// What a tree cannot learn again from the document and the world.
+#[derive(Serialize, Deserialize)]
+pub struct SavedTree {
+    entities: HashMap<String, u64>,
+    nodes: HashMap<u64, Node>,
 }
 
 pub struct Tree {
@@ -38,6 +47,14 @@ impl Tree {
     pub fn new(world: World) -> Self {
         let (entities, nodes, unsettled, independent) = Default::default();
         Self { world, entities, nodes, unsettled, independent, transform_cursor: 0, independent_cursor: 0 }
+    }
+
+    pub fn save(&mut self) -> SavedTree {
+        SavedTree { entities: std::mem::take(&mut self.entities), nodes: std::mem::take(&mut self.nodes) }
+    }
+
+    pub fn restore(&mut self, saved: SavedTree) {
+        *self = Self { entities: saved.entities, nodes: saved.nodes, ..Self::new(self.world) };
     }
 
     /// The entity of a document id, unless the game has destroyed it.

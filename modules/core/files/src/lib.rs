@@ -2,6 +2,7 @@
 //!
 //! It knows no file format. Every error names the path as the caller gave it.
 
+mod bounds;
 mod replace;
 
 use std::fs::{self, File};
@@ -12,36 +13,57 @@ use std::time::UNIX_EPOCH;
 use mortise_sdk::api::files::{self, FileInfo};
 use mortise_sdk::{Error, Result, Sink};
 
+use crate::bounds::{Access, Bounds};
+
 mortise_sdk::module!(Disk);
 
 /// The largest file that is read, in bytes.
 const SIZE_LIMIT: u64 = 1 << 30;
 
 struct Disk {
-    project: PathBuf,
+    imports: Imports,
+    bounds: Bounds,
 }
 
 impl Disk {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { project: imports.monitor.project_folder()?.into() })
+        let monitor = imports.monitor;
+        Ok(Self {
+            imports,
+            bounds: Bounds { project: monitor.project_folder()?.into(), home: monitor.home_folder()?.into() },
+        })
     }
 
-    fn locate(&self, path: &str) -> PathBuf {
-        self.project.join(path.replace(['/', '\\'], std::path::MAIN_SEPARATOR_STR))
+    /// Where a path leads, if the present call may go there.
+    fn locate(&self, path: &str, access: Access) -> Result<PathBuf> {
+        let mut sandboxed = self.imports.host.sandboxed_callers()?;
+        if sandboxed.is_empty() {
+            // With no queue that can answer, no queued command is running.
+            sandboxed = self.imports.commands.sandboxed_posters().unwrap_or_default();
+        }
+        match sandboxed.first() {
+            Some(module) => self.bounds.confine(path, access, format_args!("`{module}`")),
+            None => Ok(self.bounds.join(path)),
+        }
     }
 }
 
 impl files::Provider for Disk {
     fn read(&mut self, path: &str, bytes: &mut Sink<'_>) -> Result<()> {
-        read(&self.locate(path), bytes).map_err(|error| explain(&error, "read", path))
+        read(&self.locate(path, Access::Read)?, bytes).map_err(|error| explain(&error, "read", path))
+    }
+
+    fn read_confined(&mut self, path: &str, bytes: &mut Sink<'_>) -> Result<()> {
+        let file = self.bounds.confine(path, Access::Read, "the module that reads such files")?;
+        read(&file, bytes).map_err(|error| explain(&error, "read", path))
     }
 
     fn write(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        replace::replace(&self.locate(path), bytes).map_err(|error| explain(&error, "write", path))
+        replace::replace(&self.locate(path, Access::Write)?, bytes).map_err(|error| explain(&error, "write", path))
     }
 
     fn metadata(&mut self, path: &str) -> Result<Option<FileInfo>> {
-        match fs::metadata(self.locate(path)) {
+        match fs::metadata(self.locate(path, Access::Read)?) {
             Ok(found) => {
                 let age = found.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
                 let modified = age.and_then(|age| age.as_nanos().try_into().ok()).unwrap_or(0);
@@ -54,7 +76,7 @@ impl files::Provider for Disk {
 
     fn list(&mut self, path: &str) -> Result<Vec<String>> {
         let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
-        let listing = fs::read_dir(self.locate(path)).and_then(|entries| entries.map(name).collect());
+        let listing = fs::read_dir(self.locate(path, Access::Read)?).and_then(|entries| entries.map(name).collect());
         let mut names: Vec<_> = listing.map_err(|error| explain(&error, "list", path))?;
         names.sort();
         Ok(names)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::require_plain_file;
 
 /// A longer chain of symbolic links is taken to be a loop.
-const LINK_LIMIT: usize = 40;
+pub const LINK_LIMIT: usize = 40;
 
 /// Replaces or creates the file that `path` leads to, keeping its permissions and any links to it.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

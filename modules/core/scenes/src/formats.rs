@@ -1,8 +1,8 @@
 //! Choosing a format by how a file's name ends, in any letter case.
 
-use mortise_sdk::Result;
 use mortise_sdk::api::scene_format::SceneFormat;
 use mortise_sdk::contributions::{self, Format, Importer};
+use mortise_sdk::{Result, log};
 
 use crate::Imports;
 
@@ -34,14 +34,25 @@ impl<'a> Formats<'a> {
         Ok(Self { imports, scenes, assets })
     }
 
-    /// The first of the scene formats with the longest ending that fits.
+    pub fn report_clashes(&self) -> Result<()> {
+        for (ending, module) in self.scenes.iter().filter(|(ending, _)| is_native(ending)) {
+            if let Some(module) = module {
+                log::error!("`{module}` claims `{ending}`, but such files are native scenes; give it another ending");
+            }
+        }
+        contributions::report_clashes::<Format>(self.imports.modules)
+    }
+
+    /// The native format, or else the first of those with the longest ending that fits.
     pub fn choose(&self, path: &str) -> Result<Option<Codec>> {
         let name = path.to_lowercase();
+        if is_native(&name) {
+            return Ok(Some(Codec::Native));
+        }
         let fitting = self.scenes.iter().rev().filter(|(ending, _)| name.ends_with(ending));
         Ok(match fitting.max_by_key(|(ending, _)| ending.len()) {
             Some((_, Some(module))) => Some(Codec::Module(self.imports.scene_format.of(module)?)),
-            Some((_, None)) => Some(Codec::Native),
-            None => None,
+            _ => None,
         })
     }
 
@@ -57,4 +68,8 @@ impl<'a> Formats<'a> {
     pub fn readable_endings(&self) -> String {
         self.assets.iter().fold(self.scene_endings(), |list, ending| format!("{list}, {ending}"))
     }
+}
+
+fn is_native(name: &str) -> bool {
+    name.strip_suffix(mortise_scene_file::EXTENSION).is_some_and(|rest| rest.ends_with('.'))
 }

@@ -10,8 +10,8 @@ mod preview;
 use std::collections::BTreeMap;
 
 use mortise_scene_file::Scene;
-use mortise_sdk::api::{importer::Asset, scenes};
-use mortise_sdk::{Context, Error, ErrorKind, Result, log};
+use mortise_sdk::api::{importer::Asset, reload, scenes};
+use mortise_sdk::{Context, Error, ErrorKind, Result, Sink, log};
 use serde::Deserialize;
 
 use crate::formats::{Codec, Formats};
@@ -30,6 +30,8 @@ struct Session {
     settings: Settings,
     /// The document's file. None for a new scene, and for one that shows an asset.
     path: Option<String>,
+    /// The `modules.revision()` at which clashes of file endings were last reported.
+    revision: Option<u32>,
 }
 
 /// What a file turned out to be.
@@ -40,10 +42,19 @@ enum Content {
 
 impl Session {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { settings: mortise_sdk::settings(imports.host)?, imports, path: None })
+        Ok(Self { settings: mortise_sdk::settings(imports.host)?, imports, path: None, revision: None })
     }
 
-    fn read(&self, path: &str) -> Result<Content> {
+    fn follow_modules(&mut self) -> Result<()> {
+        let revision = Some(self.imports.modules.revision()?);
+        if std::mem::replace(&mut self.revision, revision) == revision {
+            return Ok(());
+        }
+        Formats::read(&self.imports)?.report_clashes()
+    }
+
+    fn read(&mut self, path: &str) -> Result<Content> {
+        self.follow_modules()?;
         let formats = Formats::read(&self.imports)?;
         let mut bytes = Vec::<u8>::new();
         if let Some(codec) = formats.choose(path)? {
@@ -56,7 +67,7 @@ impl Session {
                 formats.readable_endings()
             )));
         }
-        self.imports.assets.load(path, &mut bytes).map(Content::Asset)
+        self.imports.assets.load_chosen(path, &mut bytes).map(Content::Asset)
     }
 
     /// Replaces the document with a scene that has no file.
@@ -95,10 +106,14 @@ impl scenes::Provider for Session {
         };
         self.imports.document.load(&scene).within(path)?;
         self.path = Some(path.to_owned());
+        if let Some(migrations) = self.imports.migrations.get() {
+            migrations.run()?;
+        }
         self.report_problems(path)
     }
 
     fn save(&mut self, path: &str) -> Result<()> {
+        self.follow_modules()?;
         let formats = Formats::read(&self.imports)?;
         let codec = formats.choose(path)?.ok_or_else(|| {
             Error::unsupported(format!("no module saves scenes as files like `{path}`"))
@@ -129,6 +144,17 @@ impl scenes::Provider for Session {
             Content::Scene(Codec::Module(format), bytes) => format.facts(path, &bytes).within(path),
             Content::Scene(Codec::Native, bytes) => Ok(native_facts(&Scene::parse(&bytes).within(path)?)),
         }
+    }
+}
+
+impl reload::Provider for Session {
+    fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
+        state.extend(&serde_json::to_vec(&self.path)?)
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        self.path = serde_json::from_slice(state)?;
+        Ok(())
     }
 }
 

@@ -14,14 +14,15 @@ pub const ENTITY_COLUMN: &str = "entity";
 /// The columns that modules have declared.
 #[derive(Default)]
 pub struct Layouts {
-    /// What the store has. Nothing leaves, because bevy_ecs cannot unregister a component.
+    /// What the store has. A column stays when its module goes, and is whole if that comes back.
     registered: HashMap<String, (ColumnIndex, Column)>,
     /// Why a declared column cannot be used.
     refused: HashMap<String, Error>,
 }
 
 impl Layouts {
-    /// Registers the columns that are new. A faulty one is logged, and fails only the calls that name it.
+    /// Registers the columns that are new or changed. A faulty one is logged, and fails only the calls
+    /// that name it.
     pub fn read(&mut self, modules: Modules, store: &mut Store) -> Result<()> {
         let mut declared = BTreeMap::<String, Vec<_>>::new();
         for contributed in contributions::read::<Column>(modules)? {
@@ -48,15 +49,14 @@ impl Layouts {
                 format!("`{module}` declares the column `{name}` as {ours}, but `{}` as {theirs}", other.module);
             return Err(Error::invalid(message).with_hint("make the two alike, or rename one of the columns"));
         }
-        match self.registered.get(name) {
-            Some((_, before)) if describe(before) == describe(column) => Ok(()),
-            Some(_) => Err(Error::unavailable(format!("`{module}` changed the layout of the column `{name}`"))
-                .with_hint("press Play or Stop, which builds the world again")),
-            None => {
-                let size = size(column).map_err(|error| error.within(format!("the column `{name}` of `{module}`")))?;
-                self.registered.insert(name.clone(), (store.add_column(name, size, column.cosmetic), column.clone()));
-                Ok(())
-            }
+        if self.registered.get(name).is_some_and(|(_, before)| describe(before) == describe(column)) {
+            return Ok(());
+        }
+        let size = size(column).map_err(|error| error.within(format!("the column `{name}` of `{module}`")))?;
+        let index = store.add_column(name, size, column.cosmetic);
+        match self.registered.insert(name.clone(), (index, column.clone())) {
+            Some((old, before)) => store.transfer(old, index, |value| column.convert(&before, value)),
+            None => Ok(()),
         }
     }
 
@@ -83,7 +83,7 @@ fn size(column: &Column) -> Result<usize> {
     if column.name == ENTITY_COLUMN {
         return Err(Error::invalid("that name is reserved").with_hint("rename the column"));
     }
-    let size: usize = column.fields.iter().map(|field| field.kind.size()).sum();
+    let size = column.size();
     let mut offset = 0_usize;
     for field in &column.fields {
         if field.kind == ColumnType::U64 && !(offset.is_multiple_of(8) && size.is_multiple_of(8)) {

@@ -13,6 +13,7 @@ mod tables;
 
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::world::{self, Progress};
+use mortise_sdk::contributions::{self, Column};
 use mortise_sdk::{Error, Result, Sink, items};
 
 use crate::ids::Ids;
@@ -33,6 +34,8 @@ struct World {
     ids: Ids,
     /// The `modules.revision()` that `layouts` and `systems` were read at.
     revision: Option<u32>,
+    /// The one that clashes were last reported at. It outlasts `clear`.
+    reported: Option<u32>,
 }
 
 impl World {
@@ -40,12 +43,15 @@ impl World {
         // The epoch keeps cursors of different instances apart.
         let store = Store::new(u64::from(imports.host.epoch()?) << 44);
         let (layouts, systems, ids) = Default::default();
-        Ok(Self { imports, store, layouts, systems, ids, revision: None })
+        Ok(Self { imports, store, layouts, systems, ids, revision: None, reported: None })
     }
 
     fn read_contributions(&mut self) -> Result<()> {
         let revision = Some(self.imports.modules.revision()?);
         if self.revision != revision {
+            if std::mem::replace(&mut self.reported, revision) != revision {
+                contributions::report_clashes::<Column>(self.imports.modules)?;
+            }
             self.layouts.read(self.imports.modules, &mut self.store)?;
             self.systems = Systems::read(self.imports.modules, self.imports.system, &self.layouts)?;
             self.revision = revision;
@@ -88,7 +94,7 @@ impl world::Provider for World {
     }
 
     fn clear(&mut self) -> Result<()> {
-        // A new store numbers its entities from the start, and is free to give a column a new layout.
+        // A new store numbers its entities from the start.
         self.store = Store::new(self.store.cursor());
         (self.layouts, self.systems, self.ids, self.revision) = Default::default();
         Ok(())

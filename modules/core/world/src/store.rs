@@ -51,6 +51,23 @@ impl Store {
         self.tables.add_column(name, size)
     }
 
+    /// Moves every value of a column into one of another layout. The old one stays behind, empty,
+    /// because bevy_ecs cannot unregister a component.
+    pub fn transfer(&mut self, from: ColumnIndex, to: ColumnIndex, convert: impl Fn(&[u8]) -> Vec<u8>) -> Result<()> {
+        let (mut entities, mut values, size) = (Vec::new(), Vec::new(), self.tables.size(from));
+        for table in self.tables.occupied().filter(|table| self.tables.has(*table, from)) {
+            let stored = self.tables.values(table, from);
+            for (row, entity) in self.tables.entities(table).iter().enumerate() {
+                entities.push(entity.to_bits());
+                values.extend(convert(&stored[row * size..][..size]));
+            }
+        }
+        self.insert(to, &entities, &values)?;
+        self.columns[to].removals = std::mem::take(&mut self.columns[from].removals);
+        entities.iter().for_each(|&entity| self.remove(from, entity));
+        Ok(())
+    }
+
     pub fn tables(&self) -> &Tables {
         &self.tables
     }

@@ -3,7 +3,7 @@
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::modules::Modules;
 use mortise_sdk::api::system::System as Provider;
-use mortise_sdk::contributions::{self, Contributed, System};
+use mortise_sdk::contributions::{self, Clash, Column, Contributed, System};
 use mortise_sdk::{All, Error, Result};
 
 use crate::layouts::{ENTITY_COLUMN, Layouts};
@@ -19,8 +19,9 @@ pub struct Systems(Vec<(Contributed<System>, Result<Query>)>);
 
 impl Systems {
     pub fn read(modules: Modules, providers: All<Provider>, layouts: &Layouts) -> Result<Self> {
+        let clashes = contributions::clashes::<Column>(modules)?;
         let resolve = |system| {
-            let query = Query::new(&system, providers, layouts);
+            let query = require_own_layouts(&system, &clashes).and_then(|()| Query::new(&system, providers, layouts));
             (system, query)
         };
         Ok(Self(contributions::read::<System>(modules)?.into_iter().map(resolve).collect()))
@@ -31,6 +32,18 @@ impl Systems {
             Some((_, query)) => query.as_ref().map_err(Clone::clone),
             None => Err(Error::not_found(format!("`{module}` declares no system `{name}`"))),
         }
+    }
+}
+
+/// A system would misread a column that its module declared in another way than the one in force.
+fn require_own_layouts(Contributed { module, value: system }: &Contributed<System>, clashes: &[Clash]) -> Result<()> {
+    let is_used = |name| system.reads.contains(name) || system.writes.contains(name);
+    match clashes.iter().find(|clash| clash.loser == *module && is_used(&clash.name)) {
+        Some(Clash { name, owner, .. }) => {
+            Err(Error::invalid(format!("`{owner}` has another layout for the column `{name}`"))
+                .with_hint("make the two alike, or rename the column"))
+        }
+        None => Ok(()),
     }
 }
 

@@ -5,9 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use bytemuck::{Pod, Zeroable};
 use mortise_sdk::api::physics::PhysicsStatistics;
-use mortise_sdk::api::physics_backend::{BodyKind, PhysicsBackend};
+use mortise_sdk::api::physics_backend::{BodyKind, BodyVelocity, PhysicsBackend};
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::Vec3;
@@ -15,6 +14,7 @@ use mortise_sdk::{Error, Optional, Result};
 
 use crate::Imports;
 use crate::body::{Body, Failure, State};
+use crate::motion::{Motion, Pose};
 use crate::records::{Description, require_usable};
 use crate::shapes::Heightfield;
 
@@ -27,14 +27,8 @@ const NO_VALUES: &[u8] = &[];
 /// this small stays in the nearest.
 const WRITE_ROWS: usize = 256;
 
-/// A pose of `mortise:physics-backend`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Pose {
-    body: u32,
-    position: Vec3,
-    rotation: [f32; 4],
-}
+/// What a reload keeps of an entity's body. The rest is read again from the document and the world.
+pub type SavedBody = (u64, State, Option<Heightfield>);
 
 pub struct Bodies {
     world: World,
@@ -57,8 +51,8 @@ pub struct Bodies {
     cursor: u64,
     faults: Vec<(u64, Error)>,
     step_seconds: f64,
+    motion: Motion,
     /// The last tick's buffers, kept for their capacity.
-    moved: Vec<Pose>,
     entities: Vec<u64>,
     transforms: Vec<Transform>,
 }
@@ -80,7 +74,7 @@ impl Bodies {
             cursor: 0,
             faults: Vec::new(),
             step_seconds: 0.0,
-            moved: Vec::new(),
+            motion: Motion::default(),
             entities: Vec::new(),
             transforms: Vec::new(),
         }
@@ -90,9 +84,14 @@ impl Bodies {
         if self.begun { self.backend.end() } else { Ok(()) }
     }
 
+    /// How many bodies the last tick moved.
+    pub fn awake(&self) -> usize {
+        self.motion.moved.len()
+    }
+
     pub fn statistics(&self) -> PhysicsStatistics {
         let bodies = self.bodies.iter().filter(|body| body.is_built()).count() as u32;
-        PhysicsStatistics { bodies, moving: self.moved.len() as u32, step_seconds: self.step_seconds }
+        PhysicsStatistics { bodies, moving: self.awake() as u32, step_seconds: self.step_seconds }
     }
 
     /// The entities that were newly left out, and why.
@@ -178,12 +177,45 @@ impl Bodies {
         }
         let stepped = self.exchange(seconds);
         if stepped.is_err() {
-            // What the backend now holds is unknown, so the next tick gives it everything again.
-            (self.begun, self.cursor) = (false, 0);
-            self.bodies.iter_mut().filter(|body| body.is_built()).for_each(|body| body.state = State::Absent);
-            self.stale.extend(self.numbers.values());
+            self.lose_simulation();
         }
         stepped
+    }
+
+    /// What the backend now holds is unknown, so the next tick gives it everything again.
+    pub fn lose_simulation(&mut self) {
+        (self.begun, self.cursor) = (false, 0);
+        let (velocities, at_rest) =
+            (self.motion.velocities(), BodyVelocity { linear: Vec3::ZERO, angular: Vec3::ZERO });
+        for (number, body) in (0..).zip(&mut self.bodies) {
+            body.state = body.interrupted(|| Ok(*velocities.get(&number).unwrap_or(&at_rest))).unwrap_or_default();
+        }
+        self.stale.extend(self.numbers.values());
+    }
+
+    /// False if the backend has been restarted since it was given the bodies.
+    pub fn is_simulated(&self) -> bool {
+        let built = self.bodies.iter().position(Body::is_built);
+        built.is_some_and(|number| self.backend.velocity(number as u32).is_ok())
+    }
+
+    pub fn save(&mut self) -> Result<Vec<SavedBody>> {
+        if !self.is_simulated() {
+            self.lose_simulation();
+        }
+        let mut saved = Vec::new();
+        for (number, (body, (entity, _))) in (0..).zip(self.bodies.iter_mut().zip(&self.places)) {
+            if !body.is_empty() {
+                saved.push((*entity, body.interrupted(|| self.backend.velocity(number))?, body.ground.take()));
+            }
+        }
+        Ok(saved)
+    }
+
+    pub fn restore(&mut self, saved: Vec<SavedBody>) {
+        for (entity, state, ground) in saved {
+            *self.edit(entity) = Body { description: None, ground, state };
+        }
     }
 
     fn exchange(&mut self, seconds: f32) -> Result<()> {
@@ -197,8 +229,10 @@ impl Bodies {
         }
         self.mark()?;
         let moves = self.follow_world()?;
-        self.build_stale()?;
-        self.step_seconds = self.backend.step(seconds, &moves, &mut self.moved)?;
+        let mut placed = self.build_stale()?;
+        self.step_seconds = self.backend.step(seconds, &moves, &mut self.motion.next)?;
+        placed.extend(moves);
+        self.motion.advance(seconds, placed);
 
         self.write_moved()?;
         self.cursor = self.world.present_cursor()?;
@@ -207,7 +241,7 @@ impl Bodies {
 
     fn write_moved(&mut self) -> Result<()> {
         let (mut entities, mut transforms) = ([0; WRITE_ROWS], [Transform::IDENTITY; WRITE_ROWS]);
-        for poses in self.moved.chunks(WRITE_ROWS) {
+        for poses in self.motion.moved.chunks(WRITE_ROWS) {
             for ((pose, entity), transform) in poses.iter().zip(&mut entities).zip(&mut transforms) {
                 let Some((owner, place)) = self.places.get_mut(pose.body as usize) else {
                     return Err(Error::failed(format!(
@@ -263,11 +297,17 @@ impl Bodies {
         Ok(moves)
     }
 
-    fn build_stale(&mut self) -> Result<()> {
+    /// Returns the poses of those that it built.
+    fn build_stale(&mut self) -> Result<Vec<Pose>> {
+        let mut built = Vec::new();
         for number in std::mem::take(&mut self.stale) {
             let (body, (entity, place)) = (&mut self.bodies[number as usize], &self.places[number as usize]);
             match body.build(*self.backend, number, place) {
-                Ok(()) => {}
+                Ok(()) => built.push(Pose {
+                    body: number,
+                    position: place.position,
+                    rotation: place.rotation().normalize().into(),
+                }),
                 Err(Failure::Entity(error)) => {
                     if std::mem::replace(&mut body.state, State::Refused) != State::Refused {
                         self.faults.push((*entity, error));
@@ -276,6 +316,6 @@ impl Bodies {
                 Err(Failure::Backend(error)) => return Err(error),
             }
         }
-        Ok(())
+        Ok(built)
     }
 }

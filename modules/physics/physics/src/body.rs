@@ -4,6 +4,7 @@ use mortise_sdk::api::physics_backend::{BodyKind, BodyVelocity, PhysicsBackend, 
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::Vec3;
 use mortise_sdk::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::records::{Description, require_usable};
 use crate::shapes::{Geometry, Heightfield};
@@ -18,7 +19,7 @@ pub struct Body {
 }
 
 /// What the backend has of a body.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum State {
     #[default]
     Absent,
@@ -26,6 +27,8 @@ pub enum State {
     Refused,
     /// With the initial velocity that its record had then, if it is dynamic.
     Built(Option<BodyVelocity>),
+    /// Absent because the simulation was lost or reloaded, with that initial velocity and its last.
+    Interrupted { initial: BodyVelocity, last: BodyVelocity },
 }
 
 /// A checked shape, with what `attach` takes.
@@ -62,6 +65,15 @@ impl Body {
         self.description.map_or(BodyKind::Fixed, |description| description.kind())
     }
 
+    /// The state to build it again from, given a way to learn its velocity.
+    pub fn interrupted(&self, velocity: impl FnOnce() -> Result<BodyVelocity>) -> Result<State> {
+        Ok(match self.state {
+            State::Built(Some(initial)) => State::Interrupted { initial, last: velocity()? },
+            State::Built(None) => State::Absent,
+            other => other,
+        })
+    }
+
     /// Takes it out of the backend if it is there.
     pub fn remove(&mut self, backend: PhysicsBackend, number: u32) -> Result<()> {
         if self.is_built() {
@@ -76,8 +88,10 @@ impl Body {
         let dynamic = self.description.and_then(|description| description.dynamic());
         let initial = dynamic.map(|body| body.initial_velocity());
         let mut velocity = initial;
-        if let (State::Built(Some(before)), Some(velocity)) = (self.state, &mut velocity) {
-            let present = backend.velocity(number)?;
+        if let Some(velocity) = &mut velocity
+            && let State::Interrupted { initial: before, last: present } =
+                self.interrupted(|| backend.velocity(number))?
+        {
             let pick = |authored, before, present| if authored == before { present } else { authored };
             velocity.linear = pick(velocity.linear, before.linear, present.linear);
             velocity.angular = pick(velocity.angular, before.angular, present.angular);

@@ -5,14 +5,15 @@
 
 mod bodies;
 mod body;
+mod motion;
 mod records;
 mod shapes;
 
 use mortise_sdk::api::clock::Time;
-use mortise_sdk::api::hook;
 use mortise_sdk::api::physics::{self, PhysicsStatistics};
+use mortise_sdk::api::{hook, reload};
 use mortise_sdk::glam::{DVec3, Vec3};
-use mortise_sdk::{Error, Follower, Result, items, log};
+use mortise_sdk::{Error, Follower, Result, Sink, items, log};
 use serde::Deserialize;
 
 use crate::bodies::Bodies;
@@ -44,6 +45,8 @@ struct Physics {
     /// The session that `bodies` belongs to.
     session: u32,
     follower: Follower,
+    /// The `modules.revision()` at the last tick, and the backend's id then.
+    modules_seen: Option<(u32, Option<u32>)>,
 }
 
 impl Physics {
@@ -54,7 +57,14 @@ impl Physics {
             return Err(Error::invalid(format!("its setting `gravity` is {gravity}"))
                 .with_hint("give three ordinary numbers under `[settings.\"mortise/physics\"]` in mortise.toml"));
         }
-        Ok(Self { bodies: Bodies::new(&imports, gravity), imports, gravity, session: 0, follower: Follower::default() })
+        Ok(Self {
+            bodies: Bodies::new(&imports, gravity),
+            imports,
+            gravity,
+            session: 0,
+            follower: Follower::default(),
+            modules_seen: None,
+        })
     }
 
     /// The bodies of the present session. Another module may call before this one's hook has seen it begin.
@@ -64,6 +74,21 @@ impl Physics {
             std::mem::replace(&mut self.bodies, Bodies::new(&self.imports, self.gravity)).end()?;
         }
         Ok(&mut self.bodies)
+    }
+
+    /// Starts the simulation again from where it stood, if the backend was reloaded or swapped.
+    fn follow_backend(&mut self) -> Result<()> {
+        let revision = self.imports.modules.revision()?;
+        if self.modules_seen.is_some_and(|(seen, _)| seen == revision) {
+            return Ok(());
+        }
+        let backend = self.imports.modules.providers("mortise:physics-backend")?.first().map(|provider| provider.id);
+        if let Some((_, before)) = self.modules_seen.replace((revision, backend))
+            && (before != backend || !self.bodies.is_simulated())
+        {
+            self.bodies.lose_simulation();
+        }
+        Ok(())
     }
 
     fn sync(&mut self, time: Time) -> Result<()> {
@@ -110,10 +135,12 @@ impl hook::Provider for Physics {
         if hook == SYNC_HOOK {
             return self.sync(time);
         }
+        self.follow_backend()?;
         let stepped = self.bodies()?.step(time.delta);
         for (entity, error) in self.bodies.take_faults() {
             report(&self.imports, entity, &error);
         }
+        self.imports.host.set_counter("bodies awake", self.bodies.awake() as f64)?;
         stepped
     }
 }
@@ -133,5 +160,18 @@ impl physics::Provider for Physics {
 
     fn statistics(&mut self) -> Result<PhysicsStatistics> {
         Ok(self.bodies()?.statistics())
+    }
+}
+
+impl reload::Provider for Physics {
+    fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
+        state.extend(&postcard::to_allocvec(&(self.session, self.bodies.save()?)).map_err(Error::failed)?)
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        let bodies;
+        (self.session, bodies) = postcard::from_bytes(state).map_err(Error::invalid)?;
+        self.bodies.restore(bodies);
+        Ok(())
     }
 }

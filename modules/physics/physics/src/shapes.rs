@@ -5,6 +5,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use mortise_sdk::api::physics_backend::PhysicsBackend;
 use mortise_sdk::glam::Vec3;
 use mortise_sdk::{Error, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::records::{ColliderRecord, LARGEST, Shape};
 
@@ -88,6 +89,7 @@ fn rounded(size: Vec3, dome: f32) -> Vec<Vec3> {
 }
 
 /// Ground as `mortise:physics` was given it.
+#[derive(Serialize, Deserialize)]
 pub struct Heightfield {
     columns: u32,
     rows: u32,
