@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 
 use mortise_runtime::{Context, Error, Result};
@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
 use crate::disk;
+use crate::store::NO_ROOM;
 
 /// The most entries that a package file may have.
 pub const ENTRY_LIMIT: usize = 4096;
@@ -71,7 +72,7 @@ impl Checked {
             let name = entry.name().map_err(damaged)?;
             let refuse = |why: &str| Err(Error::invalid(format!("its entry `{}` {why}", name.escape_debug())));
             let path = name.strip_suffix('/').unwrap_or(&name);
-            if !path.split('/').all(is_plain_name) {
+            if !is_plain_path(path) {
                 return refuse("is not a plain path inside the package");
             }
             if entry.is_symlink() {
@@ -88,6 +89,10 @@ impl Checked {
         Ok(Self(zip))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.index_for_name(name).is_some()
+    }
+
     /// Reads one entry of at most `limit` bytes.
     pub fn read(&mut self, name: &str, limit: u64) -> Result<Vec<u8>> {
         let index =
@@ -102,6 +107,7 @@ impl Checked {
 
     /// Unpacks every file into the empty `folder`.
     pub fn unpack(&mut self, folder: &Path) -> Result<()> {
+        let mut chunk = vec![0; 1 << 16];
         for index in 0..self.0.len() {
             let entry = self.0.by_index(index).map_err(damaged)?;
             if entry.is_dir() {
@@ -109,14 +115,22 @@ impl Checked {
             }
             let (name, size) = (entry.name().map_err(damaged)?.into_owned(), entry.size());
             let path = folder.join(&name);
-            let write = || {
-                fs::create_dir_all(path.parent().unwrap_or(folder))?;
-                let mut file = File::create_new(&path)?;
-                // The limit was checked against the listed sizes, and a listing can lie.
-                let written = io::copy(&mut entry.take(size + 1), &mut file)?;
-                file.sync_all().map(|()| written)
-            };
-            if write().within(format_args!("its entry `{name}`"))? != size {
+            let unwritable =
+                |error| Error::from(error).within(format_args!("cannot unpack `{name}`")).with_hint(NO_ROOM);
+            let created = fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| File::create_new(&path));
+            let mut file = created.map_err(unwritable)?;
+            // The limit was checked against the listed sizes, and a listing can lie.
+            let (mut content, mut written) = (entry.take(size + 1), 0);
+            loop {
+                let count = content.read(&mut chunk).map_err(damaged).within(format_args!("its entry `{name}`"))?;
+                if count == 0 {
+                    break;
+                }
+                file.write_all(&chunk[..count]).map_err(unwritable)?;
+                written += count as u64;
+            }
+            file.sync_all().map_err(unwritable)?;
+            if written != size {
                 return Err(Error::invalid(format!("its entry `{name}` is not of its listed size")));
             }
         }
@@ -126,6 +140,11 @@ impl Checked {
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("it is not a whole zip file ({cause})"))
+}
+
+/// Whether `path`, written with `/`, stays inside the folder that it counts from, on every system.
+pub(crate) fn is_plain_path(path: &str) -> bool {
+    path.split('/').all(is_plain_name)
 }
 
 /// Whether `part` names an ordinary file, and that same file, on Linux, macOS and Windows.

@@ -13,6 +13,22 @@ pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
+/// Whether `text` has the form that [`sha256`] gives, and so is safe as a file's name.
+pub fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// Gives the error this hint, unless it has one.
+pub fn or_hint(error: Error, hint: impl std::fmt::Display) -> Error {
+    if error.hint.is_empty() { error.with_hint(hint) } else { error }
+}
+
+/// Opens a file that is only ever locked, making it and its folder if need be.
+pub fn lock_file(path: &Path) -> std::io::Result<fs::File> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    fs::File::options().read(true).write(true).create(true).truncate(false).open(path)
+}
+
 /// Reads a file that has to be UTF-8.
 pub fn read_text(path: &Path) -> Result<String> {
     fs::read(path).map_err(Error::from).and_then(into_text).within(path.display())

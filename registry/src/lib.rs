@@ -26,7 +26,10 @@ mod disk;
 mod package;
 mod plan;
 mod project;
+pub mod publish;
 pub mod resolve;
+mod signing;
+pub mod sources;
 mod store;
 
 pub use bundle::Bundle;
@@ -34,6 +37,7 @@ pub use component::wrap_component;
 pub use package::{Code, Package};
 pub use plan::Plan;
 pub use project::{Origin, Project, Wanted};
+pub use signing::{KeyOrigin, PublisherKey};
 pub use store::Store;
 
 /// The version of Mortise that this is.

@@ -1,6 +1,6 @@
-//! A package as a folder: `module.toml` with its `[artifacts]`, the artifacts, and `wit/`.
+//! A package as a folder: `module.toml` with its `[artifacts]` and `[files]`, the artifacts, and `wit/`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -60,11 +60,55 @@ impl Package {
     /// build's artifacts stay for one more build, since a running program may have yet to load them.
     pub fn build(source: &Path, code: &[Code], out: &Path) -> Result<Self> {
         let file = source.join(Manifest::FILE);
-        let mut text = disk::read_text(&file)?;
-        if !parse_manifest(&text).within(file.display())?.artifacts.is_empty() {
-            return Err(Error::invalid(format!("{} has `[artifacts]`", file.display()))
+        let text = disk::read_text(&file)?;
+        let manifest = parse_manifest(&text).within(file.display())?;
+        if !manifest.artifacts.is_empty() || !manifest.files.is_empty() {
+            let table = if manifest.artifacts.is_empty() { "files" } else { "artifacts" };
+            return Err(Error::invalid(format!("{} has `[{table}]`", file.display()))
                 .with_hint("remove that table: packing fills it in"));
         }
+        Self::assemble(&text, source, code, out)
+    }
+
+    /// Makes one package, in the folder `out`, of builds of one source for different targets. Their
+    /// order makes no difference.
+    pub fn merge(parts: &[Self], out: &Path) -> Result<Self> {
+        const SAME_SOURCE: &str = "build every part from the same commit";
+        let first = parts.first().ok_or_else(|| Error::invalid("there is no package to merge"))?;
+        let (text, mut code) = (first.authors_text()?, BTreeMap::<_, Code>::new());
+        for part in parts {
+            let differs = |what: &str| {
+                Error::invalid(format!("{} and {} differ in {what}", first.folder.display(), part.folder.display()))
+            };
+            part.verify().within(part.folder.display()).with_hint("build that part again")?;
+            if part.authors_text()? != text {
+                return Err(differs(Manifest::FILE).with_hint(SAME_SOURCE));
+            }
+            if part.manifest.files != first.manifest.files {
+                return Err(differs("their WIT").with_hint(SAME_SOURCE));
+            }
+            for (target, Artifact { file, .. }) in &part.manifest.artifacts {
+                let bytes = fs::read(part.folder.join(file)).within(file)?;
+                if code.get(target).is_some_and(|other| other.bytes != bytes) {
+                    return Err(Error::invalid(format!("two of the packages hold different builds for `{target}`"))
+                        .with_hint("build each target, and the component, in one place only"));
+                }
+                let extension = file.rsplit_once('.').map_or("bin", |(_, extension)| extension).to_owned();
+                code.insert(target, Code { target: target.clone(), extension, bytes });
+            }
+        }
+        Self::assemble(&text, &first.folder, &code.into_values().collect::<Vec<_>>(), out)
+    }
+
+    /// The manifest without what packing added.
+    fn authors_text(&self) -> Result<String> {
+        let text = disk::read_text(&self.folder.join(Manifest::FILE))?;
+        let mut document: toml_edit::DocumentMut = text.parse().map_err(Error::invalid).within(Manifest::FILE)?;
+        document.retain(|key, _| !matches!(key, "artifacts" | "files"));
+        Ok(document.to_string())
+    }
+
+    fn assemble(text: &str, source: &Path, code: &[Code], out: &Path) -> Result<Self> {
         let mut artifacts = BTreeMap::new();
         for Code { target, extension, bytes } in code {
             let sha256 = disk::sha256(bytes);
@@ -72,17 +116,20 @@ impl Package {
             disk::write_if_changed(&out.join(&file), bytes)?;
             artifacts.insert(target.as_str(), Artifact { file, size: bytes.len() as u64, sha256 });
         }
-        // Appending keeps the author's comments, and line endings are levelled so that the hash
-        // does not depend on how the source was checked out.
-        text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        if !artifacts.is_empty() {
+        let files = mirror_wit(source, out)?;
+        // Appending keeps the author's comments.
+        let mut text = levelled(text);
+        if !artifacts.is_empty() || !files.is_empty() {
             #[derive(Serialize)]
             struct Tail<'a> {
+                #[serde(skip_serializing_if = "BTreeMap::is_empty")]
                 artifacts: BTreeMap<&'a str, Artifact>,
+                #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+                files: BTreeMap<String, String>,
             }
-            text = format!("{}\n\n{}", text.trim_end(), toml::to_string(&Tail { artifacts }).map_err(Error::failed)?);
+            let tail = toml::to_string(&Tail { artifacts, files }).map_err(Error::failed)?;
+            text = format!("{}\n\n{tail}", text.trim_end());
         }
-        mirror_wit(source, out)?;
 
         let previous = Self::open(out).ok();
         disk::write_if_changed(&out.join(Manifest::FILE), text.as_bytes())?;
@@ -93,7 +140,7 @@ impl Package {
         Ok(package)
     }
 
-    /// Checks every artifact against the size and hash in the manifest.
+    /// Checks every file against its hash in the manifest.
     pub fn verify(&self) -> Result<()> {
         for Artifact { file, size, sha256 } in self.manifest.artifacts.values() {
             let bytes = fs::read(self.folder.join(file)).within(format_args!("the artifact {file}"))?;
@@ -103,24 +150,49 @@ impl Package {
                 )));
             }
         }
+        self.verify_other_files()
+    }
+
+    fn verify_other_files(&self) -> Result<()> {
+        for (name, sha256) in &self.manifest.files {
+            if disk::sha256(&fs::read(self.folder.join(name)).within(format_args!("the file {name}"))?) != *sha256 {
+                return Err(Error::invalid(format!("the file {name} was altered: it does not match its hash")));
+            }
+        }
         Ok(())
+    }
+
+    /// Like [`verify`](Self::verify), but the artifacts are only measured.
+    pub(crate) fn looks_whole(&self) -> bool {
+        let has_size = |artifact: &Artifact| {
+            fs::metadata(self.folder.join(&artifact.file)).is_ok_and(|facts| facts.len() == artifact.size)
+        };
+        self.manifest.artifacts.values().all(has_size) && self.verify_other_files().is_ok()
+    }
+
+    /// The path of each of its files, from its folder and written with `/`.
+    pub fn file_names(&self) -> BTreeSet<String> {
+        let artifacts = self.manifest.artifacts.values().map(|artifact| &*artifact.file);
+        let others = self.manifest.files.keys().map(String::as_str);
+        [Manifest::FILE].into_iter().chain(artifacts).chain(others).map(str::to_owned).collect()
     }
 
     /// Writes the package as a package file. The same package always gives the same bytes.
     pub fn write_file(&self, path: &Path) -> Result<()> {
+        archive::write(self.entries()?, path)
+    }
+
+    /// Its files, verified, as a zip's entries.
+    pub(crate) fn entries(&self) -> Result<Vec<archive::Entry>> {
         self.verify().within(self.folder.display())?;
-        let artifacts = self.manifest.artifacts.values().map(|artifact| artifact.file.clone());
-        let wit = wit_files(&self.folder)?.into_keys().map(|name| format!("{WIT_FOLDER}/{name}"));
-        let names = [Manifest::FILE.to_owned()].into_iter().chain(artifacts).chain(wit);
-        let entries = names.map(|name| archive::Entry { path: self.folder.join(&name), name, executable: false });
-        archive::write(entries, path)
+        let entry = |name| archive::Entry { path: self.folder.join(&name), name, executable: false };
+        Ok(self.file_names().into_iter().map(entry).collect())
     }
 
     fn remove_artifacts_before(&self, previous: &Self) -> Result<()> {
         let kept = || [self, previous].into_iter().flat_map(|package| package.manifest.artifacts.values());
         for (name, path) in disk::files_below(&self.folder)? {
-            let is_hash = |stem: &str| stem.len() == 64 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
-            if name.split('.').next().is_some_and(is_hash) && kept().all(|artifact| artifact.file != name) {
+            if name.split('.').next().is_some_and(disk::is_sha256) && kept().all(|artifact| artifact.file != name) {
                 // Windows keeps a library that is loaded; a later build removes it.
                 let _ = fs::remove_file(path);
             }
@@ -130,19 +202,40 @@ impl Package {
 }
 
 pub(crate) fn parse_manifest(text: &str) -> Result<Manifest> {
-    Manifest::parse(text).map_err(|error| disk::refusal(error, "correct the module's manifest, then build it again"))
+    const FIX: &str = "correct the module's manifest, then build it again";
+    let manifest = Manifest::parse(text).map_err(|error| disk::refusal(error, FIX))?;
+    match manifest.files.keys().find(|name| !archive::is_plain_path(name)) {
+        Some(name) => {
+            Err(Error::invalid(format!("`{}` is not a plain path inside the package", name.escape_debug()))
+                .with_hint(FIX))
+        }
+        None => Ok(manifest),
+    }
 }
 
+/// Levels line endings, so that a hash does not depend on how the source was checked out.
+fn levelled(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+/// Each WIT file, by its path from `folder`.
 fn wit_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let wit = folder.join(WIT_FOLDER);
-    Ok(if wit.is_dir() { disk::files_below(&wit)?.into_iter().collect() } else { BTreeMap::new() })
+    let all = if wit.is_dir() { disk::files_below(&wit)? } else { Vec::new() };
+    let files = all.into_iter().filter(|(name, _)| name.ends_with(".wit"));
+    Ok(files.map(|(name, path)| (format!("{WIT_FOLDER}/{name}"), path)).collect())
 }
 
-fn mirror_wit(source: &Path, out: &Path) -> Result<()> {
-    let wanted = wit_files(source)?;
-    for (name, path) in &wanted {
-        disk::write_if_changed(&out.join(WIT_FOLDER).join(name), &fs::read(path).within(path.display())?)?;
+/// Makes `out` hold the WIT of `source`, and gives each file's hash.
+fn mirror_wit(source: &Path, out: &Path) -> Result<BTreeMap<String, String>> {
+    let mut hashes = BTreeMap::new();
+    for (name, path) in wit_files(source)? {
+        let text = levelled(&disk::read_text(&path)?);
+        disk::write_if_changed(&out.join(&name), text.as_bytes())?;
+        hashes.insert(name, disk::sha256(text.as_bytes()));
     }
-    let mut stale = wit_files(out)?.into_iter().filter(|(name, _)| !wanted.contains_key(name));
-    stale.try_for_each(|(_, path)| fs::remove_file(&path).within(path.display()))
+    for (_, stale) in wit_files(out)?.into_iter().filter(|(name, _)| !hashes.contains_key(name)) {
+        fs::remove_file(&stale).within(stale.display())?;
+    }
+    Ok(hashes)
 }
