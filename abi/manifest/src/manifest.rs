@@ -102,6 +102,9 @@ pub struct Manifest {
     /// An SPDX expression.
     #[serde(default)]
     pub license: String,
+    /// The versions of Mortise that it works with; any, if absent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mortise: Option<VersionReq>,
     /// The module is left out of any run that lacks one of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Facility>,
@@ -114,6 +117,9 @@ pub struct Manifest {
     /// Modules that are installed along with this one.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub dependencies: BTreeMap<ModuleName, VersionReq>,
+    /// The provider that it demands for an interface. That module is installed along with this one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub slots: BTreeMap<String, ModuleName>,
     /// The interfaces that it may call. `ns:name` stands for the WIT interface `ns:name/name`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub imports: BTreeMap<String, Import>,

@@ -40,6 +40,9 @@ pub struct Release {
     pub format: u32,
     /// The major version of the ABI that it was built for.
     pub abi: u32,
+    /// The versions of Mortise that it works with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mortise: Option<VersionReq>,
     /// What a run must have for it to take part.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Facility>,
@@ -55,6 +58,9 @@ pub struct Release {
     /// The interfaces that it provides.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub exports: BTreeMap<String, InterfaceVersion>,
+    /// The provider that it demands for each of these interfaces.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub slots: BTreeMap<String, ModuleName>,
     /// The target triples that it has code for, and `component` if it has one.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub targets: BTreeSet<String>,
@@ -116,6 +122,8 @@ impl Release {
             license: manifest.license,
             format: manifest.format,
             abi: ABI,
+            mortise: manifest.mortise,
+            slots: manifest.slots,
             needs: manifest.needs,
             loads: manifest.loads,
             dependencies: manifest.dependencies,
