@@ -19,9 +19,10 @@ impl PpmImporter {
 impl importer::Provider for PpmImporter {
     fn import(&mut self, _path: &str, bytes: &[u8], data: &mut Sink<'_>) -> Result<Asset> {
         let numbers = numbers(&String::from_utf8_lossy(bytes))?;
-        let [width @ 1.., height @ 1.., brightest @ 1.., ref values @ ..] = numbers[..] else {
-            return Err(Error::invalid("its header needs three numbers above 0"));
-        };
+        let (&[width, height, brightest], values) = numbers
+            .split_first_chunk()
+            .filter(|(header, _)| !header.contains(&0))
+            .ok_or_else(|| Error::invalid("its header needs three numbers above 0"))?;
         let wanted = 3 * u64::from(width) * u64::from(height);
         if values.len() as u64 != wanted {
             let problem = format!("it has {} values, not {wanted}", values.len());
@@ -46,6 +47,7 @@ impl importer::Provider for PpmImporter {
 
 /// The numbers after the signature, without the comments.
 fn numbers(text: &str) -> Result<Vec<u16>> {
+    let text = text.trim_start_matches('\u{feff}');
     let lines = text.lines().filter_map(|line| line.split('#').next());
     let mut words = lines.flat_map(str::split_whitespace);
     if words.next() != Some("P3") {
