@@ -92,6 +92,11 @@ impl Kernel {
         trail.store(self.core.trail.replace(trail).load(Ordering::Relaxed), Ordering::Relaxed);
     }
 
+    /// Writes each later log message to `file` as it comes. A run has one such file: the first.
+    pub fn log_to(&self, file: std::fs::File) {
+        self.core.shared.log.file.get_or_init(|| file);
+    }
+
     /// The name for each id. The first two are the kernel and the program; `update` may add more.
     pub fn module_ids(&self) -> Vec<String> {
         (0..).map_while(|id| Some(self.core.module(id)?.name.clone())).collect()

@@ -1,8 +1,9 @@
 //! The run's log: the latest messages, read by cursor.
 
 use std::cell::Cell;
+use std::fs::File;
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use mortise_runtime::EventLog;
@@ -43,11 +44,18 @@ pub(crate) struct Log {
     messages: Mutex<EventLog<Message>>,
     echo: Option<Level>,
     began: Instant,
+    /// Gets every message as a line.
+    pub file: OnceLock<File>,
 }
 
 impl Log {
     pub fn new(echo: Option<Level>) -> Self {
-        Self { messages: Mutex::new(EventLog::new(1, KEPT_MESSAGES)), echo, began: Instant::now() }
+        Self {
+            messages: Mutex::new(EventLog::new(1, KEPT_MESSAGES)),
+            echo,
+            began: Instant::now(),
+            file: OnceLock::new(),
+        }
     }
 
     /// Seconds since the kernel started.
@@ -72,6 +80,12 @@ impl Log {
             let _ = writeln!(std::io::stderr(), "{}: {module}: {kept}", format!("{level:?}").to_lowercase());
         }
         let time = self.now();
+        if let Some(mut file) = self.file.get() {
+            // Nor must a full disk.
+            let _ = file.write_all(
+                format!("{time:9.3} {}: {module}: {kept}\n", format!("{level:?}").to_lowercase()).as_bytes(),
+            );
+        }
         self.messages.lock().unwrap_or_else(PoisonError::into_inner).push(Message {
             level,
             module: module.to_owned(),

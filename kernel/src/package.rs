@@ -156,6 +156,14 @@ impl Code {
     }
 }
 
+/// The manifests of the bundle's modules, as far as they can be read.
+pub(crate) fn bundled_manifests(bundle: &Path) -> impl Iterator<Item = Manifest> {
+    let index = read_parsed(&bundle.join(BundleIndex::FILE), BundleIndex::parse, REINSTALL);
+    let names = index.into_iter().flat_map(|(index, _)| index.modules.into_keys());
+    let files = names.map(|name| BundleIndex::package_folder(bundle, &name).join(Manifest::FILE));
+    files.filter_map(|file| Some(read_parsed(&file, Manifest::parse, REINSTALL).ok()?.0))
+}
+
 /// The package built in a source folder, or else the folder itself.
 fn built_in(folder: PathBuf) -> PathBuf {
     let built = folder.join(Manifest::BUILT_FOLDER);

@@ -19,6 +19,8 @@ pub(crate) struct Plan {
     pub slots: Slots,
     /// Optional modules that are left out, and why.
     pub broken: Vec<(LockedModule, Error)>,
+    /// Every sound module of the lock, those that this kind of run leaves out included.
+    pub locked: BTreeMap<ModuleName, Arc<Package>>,
 }
 
 /// Something that a module cannot start without.
@@ -64,6 +66,7 @@ impl Plan {
         plan.check_cycles()?;
 
         // All of the lock is checked first, so that every kind of run finds the same faults in it.
+        plan.locked = plan.packages.clone();
         plan.packages.retain(|_, package| package.manifest.needs.iter().all(|need| facilities.contains(need)));
         while let Some((name, _)) = plan.first_unmet() {
             plan.packages.remove(&name);

@@ -1,14 +1,16 @@
 //! The interfaces that the kernel itself exports.
 
+use mortise_manifest::Facility;
 use mortise_runtime::abi::{Call, Outcome};
 use mortise_runtime::api::log::Level;
-use mortise_runtime::api::modules::{Contribution, ProviderInfo};
+use mortise_runtime::api::modules::{AbsentContribution, Contribution, ProviderInfo};
 use mortise_runtime::api::monitor::{MessageBatch, State, Status};
 use mortise_runtime::api::{host, log, modules, monitor, profiler, workers};
 use mortise_runtime::{Client, Error, Incoming, Interface, Result};
 
 use crate::lifecycle::path_text;
 use crate::module::{Core, Instance, Module};
+use crate::package::bundled_manifests;
 
 /// In the order of `serve`. The first three are the standard imports, which need no declaring.
 const EXPORTS: [&Interface; 6] = [
@@ -153,6 +155,24 @@ impl modules::Provider for Services {
         for (module, package) in self.core.installed() {
             for value in package.manifest.contributes.get(kind).into_iter().flatten() {
                 found.push(Contribution { module: module.name.clone(), value: serde_json::to_string(value)? });
+            }
+        }
+        Ok(found)
+    }
+
+    fn absent_contributions(&mut self, kind: &str) -> Result<Vec<AbsentContribution>> {
+        let (plan, mut found) = (self.core.plan.borrow(), Vec::new());
+        let locked = plan.locked.values().map(|package| package.manifest.clone());
+        let lacking = bundled_manifests(&self.core.shared.locations.bundle);
+        let lacking = lacking.filter(|manifest| !plan.locked.contains_key(&manifest.name));
+        for manifest in locked.chain(lacking).filter(|manifest| !plan.packages.contains_key(&manifest.name)) {
+            for value in manifest.contributes.get(kind).into_iter().flatten() {
+                found.push(AbsentContribution {
+                    module: manifest.name.to_string(),
+                    value: serde_json::to_string(value)?,
+                    locked: plan.locked.contains_key(&manifest.name),
+                    editor_only: manifest.needs.contains(&Facility::Editor),
+                });
             }
         }
         Ok(found)

@@ -79,6 +79,9 @@ pub struct Schema {
     /// Editors neither show nor offer it.
     #[serde(default)]
     pub hidden: bool,
+    /// Nothing reads it while the game plays, so a game does without its module.
+    #[serde(default)]
+    pub inert: bool,
     /// Components that an editor adds along with this one.
     #[serde(default)]
     pub requires: Vec<String>,

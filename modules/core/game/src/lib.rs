@@ -4,6 +4,7 @@
 //! a scripted run.
 
 mod picture;
+mod settings;
 mod timings;
 
 use std::time::{Duration, Instant};
@@ -14,12 +15,14 @@ use mortise_sdk::api::window::Window;
 use mortise_sdk::{Context, Error, Result, SCENE_ROOT, serde_json};
 
 use crate::picture::Picture;
+use crate::settings::Settings;
 use crate::timings::Timings;
 
 mortise_sdk::module!(Game);
 
 struct Game {
     imports: Imports,
+    settings: Settings,
     scene: Option<String>,
     tick_limit: Option<u64>,
     screenshot: Option<String>,
@@ -27,7 +30,8 @@ struct Game {
 
 impl Game {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { imports, scene: None, tick_limit: None, screenshot: None })
+        let settings = mortise_sdk::settings(imports.host)?;
+        Ok(Self { imports, settings, scene: None, tick_limit: None, screenshot: None })
     }
 
     fn open_scene(&self) -> Result<String> {
@@ -109,6 +113,7 @@ impl Game {
                 .with_hint("add `mortise/scene` and a renderer to mortise.toml"));
         }
         frame.check()?;
+        window.get().map_or(Ok(()), |window| self.shape(window))?;
         let scene = self.open_scene()?;
         if let Some(picture) = &mut picture {
             // Without a device, this gives one message in place of one from every hook that draws.
@@ -120,7 +125,8 @@ impl Game {
         match window.get() {
             Some(window) => {
                 let name = document.entity(SCENE_ROOT)?.map(|root| root.name).filter(|name| !name.is_empty());
-                window.set_title(&name.unwrap_or(scene))?;
+                window.set_title(&self.settings.title.clone().or(name).unwrap_or(scene))?;
+                self.show_icon(window)?;
                 self.play_in_window(window, picture.as_mut(), &mut timings)
             }
             None if self.tick_limit.is_some() => self.play_to_limit(&mut timings),

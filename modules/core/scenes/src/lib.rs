@@ -5,6 +5,7 @@
 
 mod commands;
 mod formats;
+mod playable;
 mod preview;
 
 use std::collections::BTreeMap;
@@ -19,10 +20,13 @@ use crate::formats::{Codec, Formats};
 mortise_sdk::module!(Session);
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Settings {
     /// The scene that the project opens and plays.
     start: Option<String>,
+    /// Components that may be played with no module to handle them.
+    #[serde(default)]
+    ignore_records: Vec<String>,
 }
 
 struct Session {
@@ -32,6 +36,8 @@ struct Session {
     path: Option<String>,
     /// The `modules.revision()` at which clashes of file endings were last reported.
     revision: Option<u32>,
+    /// The latest play session whose scene was checked.
+    checked_session: Option<u32>,
 }
 
 /// What a file turned out to be.
@@ -42,7 +48,13 @@ enum Content {
 
 impl Session {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { settings: mortise_sdk::settings(imports.host)?, imports, path: None, revision: None })
+        Ok(Self {
+            settings: mortise_sdk::settings(imports.host)?,
+            imports,
+            path: None,
+            revision: None,
+            checked_session: None,
+        })
     }
 
     fn follow_modules(&mut self) -> Result<()> {

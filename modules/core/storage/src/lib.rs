@@ -6,8 +6,8 @@
 mod file;
 mod format;
 mod settings;
-mod shipping;
 mod shelf;
+mod shipping;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;

@@ -5,6 +5,7 @@
 mod chunks;
 mod colors;
 mod ground;
+mod textures;
 
 use std::collections::HashMap;
 use std::rc::Rc;

@@ -13,7 +13,7 @@ use std::time::Duration;
 use mortise_sdk::api::window::{self, EventBatch, RawHandles, WindowState};
 use mortise_sdk::{Error, Result};
 use serde::Deserialize;
-use winit::window::CursorIcon;
+use winit::window::{CursorIcon, Icon};
 
 use crate::open::OpenWindow;
 
@@ -27,11 +27,13 @@ const LONGEST_WAIT: f64 = 3600.0;
 struct Settings {
     width: u32,
     height: u32,
+    #[serde(skip)]
+    fullscreen: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { width: 1600, height: 900 }
+        Self { width: 1600, height: 900, fullscreen: false }
     }
 }
 
@@ -53,6 +55,13 @@ impl Windows {
     fn open(&mut self) -> Result<&mut OpenWindow> {
         let opened = self.window.get_or_insert_with(|| OpenWindow::new(self.settings, self.epoch));
         opened.as_mut().map_err(|error| error.clone())
+    }
+
+    fn if_open(&self, change: impl FnOnce(&OpenWindow)) -> Result<()> {
+        if let Some(Ok(window)) = &self.window {
+            change(window);
+        }
+        Ok(())
     }
 
     fn open_clipboard(&mut self) -> Result<&mut arboard::Clipboard> {
@@ -82,6 +91,22 @@ impl window::Provider for Windows {
     fn set_title(&mut self, title: &str) -> Result<()> {
         // The system takes a C string, and a scene's name may hold anything.
         self.open()?.window().set_title(&title.replace(char::is_control, " "));
+        Ok(())
+    }
+
+    fn set_size(&mut self, width: u32, height: u32) -> Result<()> {
+        self.settings = Settings { width, height, ..self.settings };
+        self.if_open(|window| window.resize(self.settings))
+    }
+
+    fn set_fullscreen(&mut self, fullscreen: bool) -> Result<()> {
+        self.settings.fullscreen = fullscreen;
+        self.if_open(|window| window.window().set_fullscreen(open::fullscreen(self.settings)))
+    }
+
+    fn set_icon(&mut self, width: u32, height: u32, pixels: Vec<u8>) -> Result<()> {
+        let icon = Icon::from_rgba(pixels, width, height).map_err(Error::invalid)?;
+        self.open()?.window().set_window_icon(Some(icon));
         Ok(())
     }
 

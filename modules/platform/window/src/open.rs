@@ -8,8 +8,9 @@ use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::monitor::MonitorHandle;
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
-use winit::window::{Theme, Window, WindowId};
+use winit::window::{Fullscreen, Theme, Window, WindowId};
 
 use crate::input::InputLog;
 use crate::{Settings, platform};
@@ -48,6 +49,11 @@ impl OpenWindow {
         &self.window
     }
 
+    pub fn resize(&self, settings: Settings) {
+        // `state` tells what came of it.
+        let _ = self.window.request_inner_size(fitted(settings, self.window.current_monitor()));
+    }
+
     pub fn input(&self) -> &InputLog {
         &self.input
     }
@@ -70,6 +76,22 @@ impl OpenWindow {
     }
 }
 
+pub fn fullscreen(settings: Settings) -> Option<Fullscreen> {
+    settings.fullscreen.then_some(Fullscreen::Borderless(None))
+}
+
+/// The size to ask for. Fullscreen is up to a window manager, so the screen's size stands in for it.
+fn fitted(settings: Settings, monitor: Option<MonitorHandle>) -> LogicalSize<u32> {
+    let screen = monitor
+        .map(|monitor| monitor.size().to_logical::<u32>(monitor.scale_factor()))
+        .filter(|screen| screen.width > 0 && screen.height > 0);
+    let most = screen.unwrap_or(LogicalSize::new(LONGEST_SIDE, LONGEST_SIDE));
+    screen.filter(|_| settings.fullscreen).unwrap_or(LogicalSize::new(
+        settings.width.max(SMALLEST.width).min(most.width),
+        settings.height.max(SMALLEST.height).min(most.height),
+    ))
+}
+
 fn check(status: PumpStatus) -> Result<()> {
     match status {
         PumpStatus::Continue => Ok(()),
@@ -86,18 +108,11 @@ struct Opener {
 impl ApplicationHandler for Opener {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
-        let screen = monitor
-            .map(|monitor| monitor.size().to_logical::<u32>(monitor.scale_factor()))
-            .filter(|screen| screen.width > 0 && screen.height > 0)
-            .unwrap_or(LogicalSize::new(LONGEST_SIDE, LONGEST_SIDE));
-        let size = LogicalSize::new(
-            self.settings.width.max(SMALLEST.width).min(screen.width),
-            self.settings.height.max(SMALLEST.height).min(screen.height),
-        );
         let attributes = Window::default_attributes()
             .with_title("Mortise")
             .with_theme(Some(Theme::Dark))
-            .with_inner_size(size)
+            .with_inner_size(fitted(self.settings, monitor))
+            .with_fullscreen(fullscreen(self.settings))
             .with_min_inner_size(SMALLEST);
         let window = event_loop.create_window(attributes);
         self.opened = Some(window.map_err(|error| platform::no_window(&error)));
