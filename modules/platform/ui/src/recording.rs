@@ -6,6 +6,7 @@ use std::rc::Rc;
 use egui::{Color32, Id, Pos2, Rect, Vec2};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
+use mortise_sdk::api::ui::{TableColumn, TableOrder};
 use mortise_sdk::{Error, Result};
 
 use crate::icons::Icon;
@@ -49,10 +50,21 @@ pub enum Kind {
     Section { removable: bool },
     Scroll,
     List { count: u32, first: u32, follow: bool },
+    Table(Table),
+    TableRow(Vec<String>),
+    Split(f32),
     Canvas,
     Drawing(Drawing),
     Menu,
     MenuItem { keys: String, checked: bool },
+}
+
+pub struct Table {
+    pub columns: Vec<TableColumn>,
+    pub order: TableOrder,
+    pub count: u32,
+    /// The first row that is described.
+    pub first: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -89,6 +101,7 @@ pub struct Options {
     pub accent: Option<Color32>,
     pub icon: Option<Icon>,
     pub reveal: Option<u32>,
+    pub meter: f32,
 }
 
 impl Kind {
@@ -120,6 +133,9 @@ impl Kind {
             Self::Section { .. } => "begin-section",
             Self::Scroll => "begin-scroll",
             Self::List { .. } => "begin-list",
+            Self::Table(_) => "begin-table",
+            Self::TableRow(_) => "table-row",
+            Self::Split(_) => "begin-split",
             Self::Canvas => "begin-canvas",
             Self::Drawing(_) => "draw",
             Self::Menu => "begin-menu",
@@ -129,15 +145,18 @@ impl Kind {
 
     /// It takes the rest of the panel's height.
     pub fn fills(&self) -> bool {
-        matches!(self, Self::Scroll | Self::List { .. } | Self::Canvas)
+        matches!(self, Self::Scroll | Self::List { .. } | Self::Table(_) | Self::Split(_) | Self::Canvas)
     }
 
     fn bytes(&self) -> usize {
         match self {
             Self::TextField(text) | Self::Search(text) | Self::TreeRow { text, .. } => text.len(),
             Self::MenuItem { keys, .. } => keys.len(),
-            Self::Choice { items, .. } | Self::MenuButton(items) => {
+            Self::Choice { items, .. } | Self::MenuButton(items) | Self::TableRow(items) => {
                 items.iter().map(|item| item.len() + size_of::<String>()).sum()
+            }
+            Self::Table(table) => {
+                table.columns.iter().map(|column| column.title.len() + column.tooltip.len() + size_of_val(column)).sum()
             }
             Self::Drawing(Drawing::Line(points, ..) | Drawing::Polygon(points, _)) => size_of_val(points.as_slice()),
             _ => 0,
@@ -223,7 +242,7 @@ impl Recorder {
 
     pub fn begin(&mut self, name: &str, kind: Kind) -> Result<&mut Node> {
         self.check_depth()?;
-        let names_scope = !matches!(kind, Kind::Row | Kind::Footer);
+        let names_scope = !matches!(kind, Kind::Row | Kind::Footer | Kind::Split(_));
         let index = self.nodes.len();
         let id = self.add(name, kind)?.id;
         self.enter(Some(index), names_scope.then_some((id, name)));

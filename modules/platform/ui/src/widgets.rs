@@ -5,21 +5,22 @@
 use egui::{Pos2, Rect, pos2};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::ui::{self, Canvas, RowRange, RowResponse};
+use mortise_sdk::api::ui::{self, Canvas, RowRange, RowResponse, TableColumn, TableOrder, TableView};
 use mortise_sdk::glam::Vec2;
 use mortise_sdk::{Error, Result};
 
 use crate::Interface;
 use crate::icons::Icon;
 use crate::play::{NO_MODIFIERS, unshown_canvas};
-use crate::recording::{Drawing, Kind, Node, Options, Recorder, TextStyle};
-use crate::replies::{Measure, Reply};
+use crate::recording::{Drawing, Kind, Node, Options, Recorder, Table, TextStyle};
+use crate::replies::{Measure, Replies, Reply};
 use crate::theme::color32;
 
 /// Canvas coordinates are cut to this many points, well inside what an `f32` draws accurately.
 const FARTHEST: f32 = 100_000.0;
 /// The rows to describe of a list that has not been shown yet.
 const FIRST_ROWS: RowRange = RowRange { first: 0, count: 64 };
+const MOST_COLUMNS: usize = 64;
 
 fn outside_a_panel() -> Error {
     Error::unavailable("no panel is being drawn").with_hint("call `mortise:ui` only from a panel's `draw`")
@@ -35,6 +36,20 @@ fn points(points: Vec<Vec2>) -> Option<Vec<Pos2>> {
 
 fn length(length: f32) -> Option<f32> {
     (length > 0.0).then(|| length.min(FARTHEST))
+}
+
+/// NaN is 0.
+fn fraction(value: f32) -> f32 {
+    if value > 0.0 { value.min(1.0) } else { 0.0 }
+}
+
+/// The rows of a list or a table that were in view when it was last shown.
+fn rows_in_view(replies: &Replies, id: egui::Id, count: u32) -> RowRange {
+    let seen = match replies.measured(id) {
+        Some(Measure::Rows(rows)) => *rows,
+        _ => FIRST_ROWS,
+    };
+    RowRange { first: seen.first.min(count.saturating_sub(seen.count)), count: seen.count.min(count) }
 }
 
 fn ordered(min: f64, max: f64) -> Result<(f64, f64)> {
@@ -275,13 +290,44 @@ impl ui::Provider for Interface {
     fn begin_list(&mut self, id: &str, count: u32, follow: bool) -> Result<RowRange> {
         let node =
             self.recorder.as_mut().ok_or_else(outside_a_panel)?.begin(id, Kind::List { count, first: 0, follow })?;
-        let seen = match self.replies.measured(node.id) {
-            Some(Measure::Rows(rows)) => *rows,
-            _ => FIRST_ROWS,
-        };
-        let first = seen.first.min(count.saturating_sub(seen.count));
-        node.kind = Kind::List { count, first, follow };
-        Ok(RowRange { first, count: seen.count.min(count) })
+        let rows = rows_in_view(&self.replies, node.id, count);
+        node.kind = Kind::List { count, first: rows.first, follow };
+        Ok(rows)
+    }
+
+    fn begin_table(&mut self, id: &str, columns: Vec<TableColumn>, count: u32, order: TableOrder) -> Result<TableView> {
+        if !(1..=MOST_COLUMNS).contains(&columns.len()) {
+            return Err(Error::invalid(format!("the table `{id}` has {} columns", columns.len()))
+                .with_hint(format!("give it 1 to {MOST_COLUMNS}")));
+        }
+        let table = Kind::Table(Table { columns, order, count, first: 0 });
+        let node = self.recorder.as_mut().ok_or_else(outside_a_panel)?.begin(id, table)?;
+        let mut view = TableView { rows: rows_in_view(&self.replies, node.id, count), order };
+        if let Kind::Table(table) = &mut node.kind {
+            if let Some(Reply::Index(column)) = self.replies.take(node.id)
+                && let Some(clicked) = table.columns.get(column as usize)
+            {
+                let descending = if column == order.column { !order.descending } else { clicked.numeric };
+                view.order = TableOrder { column, descending };
+            }
+            (table.first, table.order) = (view.rows.first, view.order);
+        }
+        Ok(view)
+    }
+
+    fn table_row(&mut self, cells: Vec<String>) -> Result<()> {
+        if !matches!(self.recorder()?.container(), Some(Kind::Table(_))) {
+            return Err(Error::invalid("a row was described outside a table").with_hint("call `begin-table` first"));
+        }
+        self.plain(&cells.first().cloned().unwrap_or_default(), Kind::TableRow(cells))
+    }
+
+    fn next_meter(&mut self, part: f32) -> Result<()> {
+        self.option(|next| next.meter = fraction(part))
+    }
+
+    fn begin_split(&mut self, share: f32) -> Result<()> {
+        self.begin("", Kind::Split(fraction(share))).map(drop)
     }
 
     fn push_id(&mut self, id: &str) -> Result<()> {

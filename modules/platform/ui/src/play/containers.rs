@@ -122,11 +122,11 @@ impl Player<'_> {
     }
 }
 
-fn scroll_area() -> ScrollArea {
+pub(super) fn scroll_area() -> ScrollArea {
     ScrollArea::vertical().auto_shrink(false).animated(false).min_scrolled_height(0.0)
 }
 
-fn viewport(ui: &mut Ui, id: Id, area: Rect) -> Ui {
+pub(super) fn viewport(ui: &mut Ui, id: Id, area: Rect) -> Ui {
     let mut inner = ui.new_child(UiBuilder::new().scope_id(id.with("viewport")).max_rect(area));
     inner.shrink_clip_rect(area);
     inner

@@ -76,7 +76,10 @@ impl Player<'_> {
             top += self.block(ui, node, Rect::from_x_y_ranges(area.x_range(), top..=bottom), PADDING);
             top += match (&node.kind, following.first().map(|next| &next.kind)) {
                 (_, None) | (Kind::TreeRow { .. }, Some(Kind::TreeRow { .. })) => 0.0,
-                (Kind::Row | Kind::Search(_), Some(Kind::List { .. } | Kind::Canvas)) => 2.0 * GAP,
+                (
+                    Kind::Row | Kind::Search(_),
+                    Some(Kind::List { .. } | Kind::Canvas | Kind::Table(_) | Kind::Split(_)),
+                ) => 2.0 * GAP,
                 _ => GAP,
             };
         }
@@ -93,7 +96,7 @@ impl Player<'_> {
                 return 2.0 * GAP + 1.0;
             }
             (Kind::Spacer, _) => return GAP,
-            (Kind::Section { .. } | Kind::Scroll | Kind::List { .. } | Kind::Canvas, _) => area,
+            (kind, _) if kind.fills() || matches!(kind, Kind::Section { .. }) => area,
             (Kind::TreeRow { .. }, _) => line.expand2(vec2((padding - GAP).max(0.0), 0.0)),
             (_, Width::Fixed(fixed)) => line.with_max_x(line.left() + fixed.min(width)),
             _ => line,
@@ -149,12 +152,14 @@ impl Player<'_> {
             Kind::Section { removable } => return self.section(ui, node, *removable, rect),
             Kind::Scroll => self.scroll(ui, node, rect),
             Kind::List { count, first, follow } => self.list(ui, node, *count, *first, *follow, rect),
+            Kind::Table(table) => self.table(ui, node, table, rect),
+            Kind::Split(share) => self.split(ui, node, *share, rect),
             Kind::Canvas => self.canvas(ui, node, rect),
             Kind::Badge(color) => self.badge(ui, node, *color, rect),
             Kind::Separator => {
                 ui.painter().vline(rect.center().x.floor() + 0.5, rect.y_range().shrink(GAP), (1.0_f32, theme::LINE));
             }
-            Kind::Spacer | Kind::Drawing(_) => {}
+            Kind::Spacer | Kind::Drawing(_) | Kind::TableRow(_) => {}
             Kind::Button => self.button(ui, node, false, rect),
             Kind::Toggle(on) => self.button(ui, node, *on, rect),
             Kind::Checkbox(on) => self.checkbox(ui, node, *on, rect),

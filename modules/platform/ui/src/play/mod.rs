@@ -11,6 +11,7 @@ mod fields;
 mod layout;
 mod menus;
 mod number;
+mod table;
 mod text;
 mod window;
 
