@@ -11,8 +11,9 @@ use std::time::Instant;
 use mortise_sdk::api::clock::{FramePlan, Time};
 use mortise_sdk::api::commands::Posted;
 use mortise_sdk::api::frame::{self, Report};
+use mortise_sdk::api::reload;
 use mortise_sdk::contributions::{Hook, Stage, System};
-use mortise_sdk::{Error, Result, log};
+use mortise_sdk::{Error, Result, Sink, items, log};
 
 use crate::plan::{Plan, require_well_formed};
 
@@ -42,9 +43,15 @@ impl Frame {
     }
 
     fn run_stages(&mut self, stages: &[Stage], time: Time, paused: bool, report: &mut Report) {
+        stages.iter().for_each(|&stage| self.finish_stage(stage, Instant::now(), time, paused, report));
+    }
+
+    /// Runs a stage's hooks and systems, and tells the profiler how long it has been since `started`.
+    fn finish_stage(&mut self, stage: Stage, started: Instant, time: Time, paused: bool, report: &mut Report) {
         if let Some((_, plan)) = &mut self.plan {
-            stages.iter().for_each(|&stage| plan.run(stage, time, paused, &mut report.failures));
+            plan.run(stage, time, paused, &mut report.failures);
         }
+        report.failures.extend(self.imports.host.report_zone(zone(stage), started.elapsed().as_secs_f64()).err());
     }
 
     /// Runs all that is queued, and returns whether there was any.
@@ -68,6 +75,33 @@ impl Frame {
             return Err(Error::unavailable(reason));
         }
         provider.run(&posted.name, &posted.arguments)
+    }
+}
+
+/// A stage's name in the profiler.
+fn zone(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Input => "stage:input",
+        Stage::Commands => "stage:commands",
+        Stage::Sync => "stage:sync",
+        Stage::PrePhysics => "stage:pre-physics",
+        Stage::Physics => "stage:physics",
+        Stage::PostPhysics => "stage:post-physics",
+        Stage::Update => "stage:update",
+        Stage::Extract => "stage:extract",
+        Stage::Present => "stage:present",
+    }
+}
+
+impl reload::Provider for Frame {
+    /// Without the session, a reload just after Play or Stop would leave the old world standing.
+    fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
+        state.extend(self.session.as_slice())
+    }
+
+    fn restore(&mut self, state: &[u8]) -> Result<()> {
+        self.session = items(state)?.first().copied();
+        Ok(())
     }
 }
 
@@ -97,8 +131,10 @@ impl frame::Provider for Frame {
 
         let mut report = Report { tick_seconds: Vec::new(), failures: Vec::new() };
         self.run_stages(&[Stage::Input], before, state.paused, &mut report);
+        let started = Instant::now();
         let ran_commands = self.run_commands()?;
-        self.run_stages(&[Stage::Commands, Stage::Sync], before, state.paused, &mut report);
+        self.finish_stage(Stage::Commands, started, before, state.paused, &mut report);
+        self.run_stages(&[Stage::Sync], before, state.paused, &mut report);
         for tick in (before.tick..).take(ticks as usize) {
             let elapsed = tick as f64 * f64::from(state.step);
             let time = Time { delta: state.step, tick, interpolation: 0.0, elapsed, ..before };

@@ -1,7 +1,7 @@
 //! Instances that share a mesh and a material. They stay on the device, and only the ranges that
 //! were written go there again.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -31,6 +31,8 @@ pub struct Batch {
     bounds: Option<Bounds>,
     /// Instances changed since `bounds` was exact.
     churn: usize,
+    /// Draw calls and triangles, in all passes, since they were last taken.
+    pub drawn: Cell<(usize, usize)>,
 }
 
 impl Batch {
@@ -44,6 +46,7 @@ impl Batch {
             mirrored: 0,
             bounds: None,
             churn: 0,
+            drawn: Cell::default(),
         }
     }
 
@@ -158,6 +161,8 @@ impl Batch {
         pass.set_vertex_buffer(0, self.mesh.vertices.slice(..));
         pass.set_vertex_buffer(1, buffer.slice(..));
         pass.set_index_buffer(self.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+        let (draws, triangles) = self.drawn.get();
+        self.drawn.set((draws + 1, triangles + instances.len() * (self.mesh.index_count / 3) as usize));
         pass.draw_indexed(0..self.mesh.index_count, 0, instances);
     }
 }

@@ -67,9 +67,15 @@ impl Renderer {
 impl hook::Provider for Renderer {
     fn run(&mut self, _name: &str, time: Time) -> Result<()> {
         // Until something is asked of it, the device stays closed.
-        if matches!(self.state, Some(Ok(_))) && self.state()?.present(time.elapsed)? == Presented::TryAgain {
-            self.imports.host.wake()?;
+        if !matches!(self.state, Some(Ok(_))) {
+            return Ok(());
         }
-        Ok(())
+        let (host, state) = (self.imports.host, self.state()?);
+        if state.present(time.elapsed)? == Presented::TryAgain {
+            host.wake()?;
+        }
+        let (draws, triangles) = state.take_drawn();
+        host.set_counter("draws", draws as f64)?;
+        host.set_counter("triangles", triangles as f64)
     }
 }

@@ -100,6 +100,12 @@ impl State {
         views.map(|()| presented)
     }
 
+    /// The scene's draw calls and triangles since the last time.
+    pub fn take_drawn(&self) -> (usize, usize) {
+        let drawn = self.scene.batches().map(|(_, batch)| batch.drawn.take());
+        drawn.fold((0, 0), |sum, (draws, triangles)| (sum.0 + draws, sum.1 + triangles))
+    }
+
     pub fn statistics(&self) -> Value {
         json!({
             "device": self.gpu.adapter.get_info().name,
