@@ -13,7 +13,7 @@ mod tables;
 
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::world::{self, Progress};
-use mortise_sdk::contributions::{self, Column};
+use mortise_sdk::contributions::{self, Column, Hook, System};
 use mortise_sdk::{Error, Result, Sink, items};
 
 use crate::ids::Ids;
@@ -51,6 +51,9 @@ impl World {
         if self.revision != revision {
             if std::mem::replace(&mut self.reported, revision) != revision {
                 contributions::report_clashes::<Column>(self.imports.modules)?;
+                // Systems and hooks draw on the same names.
+                contributions::report_clashes::<System>(self.imports.modules)?;
+                contributions::report_clashes::<Hook>(self.imports.modules)?;
             }
             self.layouts.read(self.imports.modules, &mut self.store)?;
             self.systems = Systems::read(self.imports.modules, self.imports.system, &self.layouts)?;
