@@ -10,7 +10,7 @@ use wasmtime::component::{Component, Linker, Val};
 use crate::buffers::{self, Buffer};
 use crate::interfaces::Interface;
 use crate::sandbox::State;
-use crate::shape::Shapes;
+use crate::shape::{Handles, Shapes};
 use crate::values::{Decoder, Encoder};
 use crate::wasi;
 
@@ -28,6 +28,10 @@ pub fn link(component: &Component, interfaces: &[Interface]) -> wasmtime::Result
         let (mut instance, index) = (linker.instance(&interface.full_name)?, u16::try_from(index)?);
         let is_log = interface.signature.name == "mortise:log";
         for (function, ((name, _), shapes)) in interface.signature.functions.iter().zip(&interface.shapes).enumerate() {
+            if shapes.handles == Handles::Owned {
+                let message = format!("its import `{name}` of `{}` gives its buffers away", interface.full_name);
+                return Err(Error::unsupported(message).with_hint("declare them as `borrow<..>`").into());
+            }
             let (function, shapes) = (u16::try_from(function)?, Arc::clone(shapes));
             instance.func_new(name, move |mut store, _, arguments, results| {
                 if let (true, [Val::Enum(level), Val::String(message)]) = (is_log, arguments)

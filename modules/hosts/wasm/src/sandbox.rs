@@ -11,7 +11,7 @@ use wasmtime::{Store, Trap, UpdateDeadline};
 use crate::buffers::{Buffer, Buffers};
 use crate::interfaces::{Interface, Interfaces};
 use crate::limits::Limits;
-use crate::shape::Shapes;
+use crate::shape::{Handles, Shapes};
 use crate::values::{Decoder, Encoder};
 use crate::{imports, wasi};
 
@@ -87,12 +87,14 @@ impl Sandbox {
         };
         let found = self.functions.get(export).and_then(|export| export.get(usize::from(call.function())));
         let (function, shapes) = found.ok_or_else(|| call.unknown())?;
-        for id in self.handles.len()..buffer_count {
+        let mut given = Vec::new();
+        let handles = if shapes.handles == Handles::Owned { &mut given } else { &mut self.handles };
+        for id in handles.len()..buffer_count {
             let handle = Resource::<Buffer>::new_own(id as u32).try_into_resource_any(&mut self.store);
-            self.handles.push(handle.map_err(Error::failed)?);
+            handles.push(handle.map_err(Error::failed)?);
         }
 
-        let mut decoder = Decoder::new(call.encoded_arguments(), &self.handles[..buffer_count]);
+        let mut decoder = Decoder::new(call.encoded_arguments(), &handles[..buffer_count]);
         self.arguments.clear();
         self.arguments.extend(shapes.parameters.iter().map_while(|shape| decoder.value(shape)));
         if self.arguments.len() != shapes.parameters.len() || !decoder.finish() {

@@ -44,23 +44,37 @@ pub enum Primitive {
 pub struct Shapes {
     pub parameters: Vec<Shape>,
     pub result: Shape,
+    pub handles: Handles,
+}
+
+/// How a function takes its buffers. Either way the bytes are only lent, until the call returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Handles {
+    Borrowed,
+    /// For the exports of a runtime that can drop a handle but cannot end a borrow, as QuickJS's.
+    Owned,
 }
 
 impl Shapes {
     pub fn of(function: &wasmtime::component::types::ComponentFunc) -> Result<Self> {
+        Self::with(function, Handles::Borrowed).or_else(|error| Self::with(function, Handles::Owned).or(Err(error)))
+    }
+
+    fn with(function: &wasmtime::component::types::ComponentFunc, handles: Handles) -> Result<Self> {
         let mut budget = TYPE_LIMIT;
-        let parameters = function.params().map(|(_, ty)| Shape::of(&ty, &mut budget)).collect::<Result<_>>()?;
-        match function.results().next().map(|ty| Shape::of(&ty, &mut budget)).transpose()? {
-            Some(result @ Shape::Result(_, Some(_))) => Ok(Self { parameters, result }),
+        let parameters =
+            function.params().map(|(_, ty)| Shape::of(&ty, handles, &mut budget)).collect::<Result<_>>()?;
+        match function.results().next().map(|ty| Shape::of(&ty, Handles::Borrowed, &mut budget)).transpose()? {
+            Some(result @ Shape::Result(_, Some(_))) => Ok(Self { parameters, result, handles }),
             _ => Err(Error::unsupported("it does not return `result<T, error>`")),
         }
     }
 }
 
 impl Shape {
-    fn of(ty: &Type, budget: &mut usize) -> Result<Self> {
+    fn of(ty: &Type, handles: Handles, budget: &mut usize) -> Result<Self> {
         *budget = budget.checked_sub(1).ok_or_else(|| Error::limit("its types are too large"))?;
-        let mut inner = |ty: Type| Self::of(&ty, budget);
+        let mut inner = |ty: Type| Self::of(&ty, handles, budget);
         Ok(match ty {
             Type::Bool => Self::Primitive(Primitive::Bool),
             Type::S8 => Self::Primitive(Primitive::S8),
@@ -91,9 +105,12 @@ impl Shape {
                 Self::Variant(cases.collect::<Result<_>>()?)
             }
             Type::Enum(cases) => Self::Enum(cases.names().map(str::to_owned).collect()),
-            Type::Borrow(_) => Self::Buffer,
+            Type::Borrow(_) if handles == Handles::Borrowed => Self::Buffer,
+            Type::Own(_) if handles == Handles::Owned => Self::Buffer,
             _ => {
-                return Err(Error::unsupported("it uses flags, a map, a stream or a resource other than a lent buffer"));
+                return Err(Error::unsupported(
+                    "it uses flags, a map, a stream or a resource other than a lent buffer",
+                ));
             }
         })
     }

@@ -186,7 +186,8 @@ fn end_line(state: &mut State, stream: u32) {
     let line = String::from_utf8_lossy(&std::mem::take(&mut state.wasi.lines[stream as usize])).into_owned();
     // There is nowhere to report a failure of the log itself.
     let _ = state.connection.log().write(if stream == STDERR { Level::Warning } else { Level::Info }, &line);
-    if stream == STDERR && !line.trim().is_empty() {
+    // A runtime written in Rust follows a panic's message with a note on backtraces.
+    if stream == STDERR && !line.trim().is_empty() && !line.starts_with("note: run with `RUST_BACKTRACE") {
         state.last_words = line;
     }
 }

@@ -1,0 +1,3 @@
+- uses: actions/setup-python@v5
+  with:
+    python-version: "3.12"
