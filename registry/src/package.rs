@@ -36,6 +36,9 @@ pub struct Package {
 }
 
 impl Package {
+    /// The folder of a package that holds a project template, if it offers one.
+    pub const TEMPLATE_FOLDER: &str = "template";
+
     /// Reads the manifest in `folder`. The artifacts are not read.
     pub fn open(folder: &Path) -> Result<Self> {
         let file = folder.join(Manifest::FILE);
@@ -70,8 +73,8 @@ impl Package {
         Self::assemble(&text, source, code, out)
     }
 
-    /// Makes one package, in the folder `out`, of builds of one source for different targets. Their
-    /// order makes no difference.
+    /// Makes one package of builds of one source for different targets, using the folder `out` if
+    /// there are several. Their order makes no difference.
     pub fn merge(parts: &[Self], out: &Path) -> Result<Self> {
         const SAME_SOURCE: &str = "build every part from the same commit";
         let first = parts.first().ok_or_else(|| Error::invalid("there is no package to merge"))?;
@@ -81,7 +84,11 @@ impl Package {
                 Error::invalid(format!("{} and {} differ in {what}", first.folder.display(), part.folder.display()))
             };
             part.verify().within(part.folder.display()).with_hint("build that part again")?;
-            if part.authors_text()? != text {
+            if part.manifest.has_code() && part.manifest.artifacts.is_empty() {
+                return Err(Error::invalid(format!("{} holds no built code", part.folder.display()))
+                    .with_hint("build it with `mortise module build`"));
+            }
+            if part.authors_text()?.trim_end() != text.trim_end() {
                 return Err(differs(Manifest::FILE).with_hint(SAME_SOURCE));
             }
             if part.manifest.files != first.manifest.files {
@@ -97,6 +104,11 @@ impl Package {
                 code.insert(target, Code { target: target.clone(), extension, bytes });
             }
         }
+        // One build keeps its hash, so what was tested is what is published.
+        let is_only = |part: &Self| part.hash == first.hash;
+        if parts.iter().all(is_only) && other_files(&first.folder)?.keys().eq(first.manifest.files.keys()) {
+            return Ok(first.clone());
+        }
         Self::assemble(&text, &first.folder, &code.into_values().collect::<Vec<_>>(), out)
     }
 
@@ -105,7 +117,7 @@ impl Package {
         let text = disk::read_text(&self.folder.join(Manifest::FILE))?;
         let mut document: toml_edit::DocumentMut = text.parse().map_err(Error::invalid).within(Manifest::FILE)?;
         document.retain(|key, _| !matches!(key, "artifacts" | "files"));
-        Ok(document.to_string())
+        Ok(levelled(&document.to_string()))
     }
 
     fn assemble(text: &str, source: &Path, code: &[Code], out: &Path) -> Result<Self> {
@@ -116,7 +128,7 @@ impl Package {
             disk::write_if_changed(&out.join(&file), bytes)?;
             artifacts.insert(target.as_str(), Artifact { file, size: bytes.len() as u64, sha256 });
         }
-        let files = mirror_wit(source, out)?;
+        let files = mirror_other_files(source, out)?;
         // Appending keeps the author's comments.
         let mut text = levelled(text);
         if !artifacts.is_empty() || !files.is_empty() {
@@ -218,23 +230,26 @@ fn levelled(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
-/// Each WIT file, by its path from `folder`.
-fn wit_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
-    let wit = folder.join(WIT_FOLDER);
-    let all = if wit.is_dir() { disk::files_below(&wit)? } else { Vec::new() };
-    let files = all.into_iter().filter(|(name, _)| name.ends_with(".wit"));
-    Ok(files.map(|(name, path)| (format!("{WIT_FOLDER}/{name}"), path)).collect())
+/// Each WIT file and each file of a template, by its path from `folder`.
+fn other_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
+    let mut files = BTreeMap::new();
+    for top in [WIT_FOLDER, Package::TEMPLATE_FOLDER].into_iter().filter(|top| folder.join(top).is_dir()) {
+        let belongs = |name: &str| if top == WIT_FOLDER { name.ends_with(".wit") } else { !name.split('/').any(|part| part.starts_with('.')) };
+        let found = disk::files_below(&folder.join(top))?.into_iter().filter(|(name, _)| belongs(name));
+        files.extend(found.map(|(name, path)| (format!("{top}/{name}"), path)));
+    }
+    Ok(files)
 }
 
-/// Makes `out` hold the WIT of `source`, and gives each file's hash.
-fn mirror_wit(source: &Path, out: &Path) -> Result<BTreeMap<String, String>> {
+/// Makes `out` hold those files of `source`, and gives each file's hash.
+fn mirror_other_files(source: &Path, out: &Path) -> Result<BTreeMap<String, String>> {
     let mut hashes = BTreeMap::new();
-    for (name, path) in wit_files(source)? {
-        let text = levelled(&disk::read_text(&path)?);
-        disk::write_if_changed(&out.join(&name), text.as_bytes())?;
-        hashes.insert(name, disk::sha256(text.as_bytes()));
+    for (name, path) in other_files(source)? {
+        let bytes = if name.starts_with(WIT_FOLDER) { levelled(&disk::read_text(&path)?).into_bytes() } else { fs::read(&path).within(path.display())? };
+        disk::write_if_changed(&out.join(&name), &bytes)?;
+        hashes.insert(name, disk::sha256(&bytes));
     }
-    for (_, stale) in wit_files(out)?.into_iter().filter(|(name, _)| !hashes.contains_key(name)) {
+    for (_, stale) in other_files(out)?.into_iter().filter(|(name, _)| !hashes.contains_key(name)) {
         fs::remove_file(&stale).within(stale.display())?;
     }
     Ok(hashes)

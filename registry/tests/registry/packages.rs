@@ -33,12 +33,18 @@ fn with_listed_size(mut zip: Vec<u8>, size: u32) -> Vec<u8> {
     zip
 }
 
+/// What is in the store, work in progress included.
+fn stored(site: &Site) -> Vec<String> {
+    let names = ["store", "store/.work"].into_iter().flat_map(|folder| file_names(&site.path(folder)));
+    names.filter(|name| name != ".work" && !name.ends_with(".lock")).collect()
+}
+
 #[track_caller]
 fn assert_not_installed(zip: Vec<u8>, cause: &str) {
     let site = Site::new();
     site.write("bad.zip", zip);
     assert_refused(site.store().install(&site.path("bad.zip")), &["bad.zip", cause]);
-    assert_eq!(file_names(&site.path("store")), [""; 0]);
+    assert_eq!(stored(&site), [""; 0]);
     assert!(!site.path("escaped").exists());
 }
 
@@ -78,18 +84,36 @@ fn eight_installs_at_once_leave_one_package() {
             scope.spawn(|| site.store().install(&site.path("game/tool.zip")).unwrap().verify().unwrap());
         }
     });
-    assert_eq!(file_names(&site.path("store")), [hash]);
+    assert_eq!(stored(&site), [hash]);
 }
 
 #[test]
-fn an_installed_package_is_never_overwritten() {
+fn a_damaged_package_is_unpacked_again() {
     let site = Site::new();
     site.package_file("1.0.0", native("code"));
-    let install = || site.store().install(&site.path("game/tool.zip"));
-    let manifest = install().unwrap().folder.join("module.toml");
-    fs::write(&manifest, MANIFEST).unwrap();
-    assert_refused(install(), &["was altered", "delete that folder"]);
-    assert_eq!(fs::read_to_string(manifest).unwrap(), MANIFEST);
+    let install = || site.store().install(&site.path("game/tool.zip")).unwrap();
+    let package = install();
+    fs::write(package.folder.join("module.toml"), MANIFEST).unwrap();
+    assert!(site.store().get(&package.hash).unwrap().is_none());
+    assert_eq!(Package::open(&install().folder).unwrap().hash, package.hash);
+}
+
+#[test]
+fn the_hash_covers_the_wit_and_nothing_unlisted_is_let_in() {
+    let site = Site::new();
+    let with_wit = |text: &str| {
+        site.write("tool/wit/shapes.wit", text);
+        site.package_file("1.0.0", native("code"))
+    };
+    let hashes = ["package a:b;\n", "\u{feff}package a:b;\r\n", "package a:c;\n"].map(|text| with_wit(text).hash);
+    assert!(hashes[0] == hashes[1] && hashes[0] != hashes[2], "{hashes:?}");
+    site.write("built/wit/shapes.wit", "package a:d;");
+    assert!(Package::open(&site.path("built")).unwrap().verify().unwrap_err().message.contains("wit/shapes.wit"));
+
+    assert_not_installed(finish(zip_with(&["wit/extra.wit"])), "`wit/extra.wit` is not listed");
+    let mut escaping = zip_with(&[]);
+    write!(escaping, "[files]\n\"../../escaped\" = \"0\"\n").unwrap();
+    assert_not_installed(finish(escaping), "not a plain path");
 }
 
 #[test]
