@@ -2,7 +2,7 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mortise_authoring::{sdk, tools};
@@ -16,25 +16,26 @@ use crate::{notices, pack, sdk_sources};
 
 const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 
-/// Makes the install and its zip from what is built. They go in the checkout's own `target`, where
-/// scripts expect them, wherever cargo builds.
-pub fn assemble(workspace: &Workspace) -> Result<()> {
+/// Makes the install and its zip from what is built. They go in `out`, or else in the checkout's own
+/// `target`, where scripts expect them, wherever cargo builds.
+pub fn assemble(workspace: &Workspace, out: Option<PathBuf>) -> Result<()> {
     // MSVC keeps symbols in a file of their own, so there is nothing to strip.
     let strip = !cfg!(windows) && tools::find("strip").is_some();
     if !strip && !cfg!(windows) {
         eprintln!("note: `strip` is not installed, so the programs keep their symbols");
     }
     let whole = Workspace::with_dependencies()?;
-    assemble_with(workspace, &notices::gather(&whole), strip, |folder| sdk_sources::copy(&whole, folder))
+    let target = out.unwrap_or_else(|| workspace.root.join("target"));
+    assemble_with(workspace, &target, &notices::gather(&whole), strip, |folder| sdk_sources::copy(&whole, folder))
 }
 
 fn assemble_with(
     workspace: &Workspace,
+    target: &Path,
     notices: &str,
     strip: bool,
     copy_sdk: impl Fn(&Path) -> Result<()>,
 ) -> Result<()> {
-    let target = workspace.root.join("target");
     let install = target.join("dist");
     if install.exists() {
         fs::remove_dir_all(&install).within(install.display())?;
@@ -43,7 +44,7 @@ fn assemble_with(
         copy(&workspace.program(name), &install.join("bin").join(format!("{name}{EXE_SUFFIX}")), strip)?;
     }
     // Libraries are stripped before they are packed, since packing fixes their hashes.
-    let scratch = tempfile::tempdir_in(&target).within(target.display())?;
+    let scratch = tempfile::tempdir_in(target).within(target.display())?;
     let stripped = scratch.path().join("library");
     pack::bundle(workspace, &install.join("lib").join("mortise"), |library| {
         copy(library, &stripped, strip).and_then(|()| pack::read(&stripped))
@@ -100,7 +101,7 @@ mod tests {
             .chain(DOCUMENTS.map(|name| root.path().join(name)));
         inputs.chain([install.join("stale")]).for_each(|path| fs::write(path, "bytes").unwrap());
 
-        assemble_with(&workspace, "notices", false, |sdk| {
+        assemble_with(&workspace, &root.path().join("target"), "notices", false, |sdk| {
             copy(&root.path().join("README.md"), &sdk.join("Cargo.toml"), false)
         })
         .unwrap();

@@ -51,7 +51,11 @@ enum Task {
         json: bool,
     },
     /// Leaves a relocatable install in target/dist, and a zip of it in target
-    Dist,
+    Dist {
+        /// For the installer's build: a folder of its own, in place of target
+        #[arg(long, hide = true)]
+        out: Option<std::path::PathBuf>,
+    },
     /// Builds everything and packs the bundled modules, the examples and the test fixtures
     Bundle,
     /// Builds only the sandboxed forms of the examples and fixtures, and packs those again
@@ -92,9 +96,9 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
             let mut bench = Command::new(workspace.program("mortise-bench"));
             hand_over(bench.current_dir(&workspace.root).args(name).args(json.then_some("--json")))
         }
-        Task::Dist => {
+        Task::Dist { out } => {
             workspace.build(&[])?;
-            dist::assemble(workspace).map(|()| ExitCode::SUCCESS)
+            dist::assemble(workspace, out).map(|()| ExitCode::SUCCESS)
         }
         Task::Bundle => bundle(workspace, &[], guests::toolchain_or_note(workspace)).map(|()| ExitCode::SUCCESS),
         Task::Docs => reference::write(&workspace.root).map(|()| ExitCode::SUCCESS),
