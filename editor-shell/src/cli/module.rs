@@ -43,6 +43,8 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         with: Vec<PathBuf>,
     },
+    #[command(flatten)]
+    Publishing(super::publish::Command),
 }
 
 #[derive(Args)]
@@ -61,7 +63,7 @@ pub struct Source {
 }
 
 impl Source {
-    fn build(&self) -> Result<Built> {
+    pub fn build(&self) -> Result<Built> {
         let chosen = [(Form::Component, self.component), (Form::native(), self.native)];
         let chosen = chosen.into_iter().filter_map(|(form, is_chosen)| is_chosen.then_some(form));
         let forms: Vec<_> = chosen.chain(self.target.iter().cloned().map(Form::Native)).collect();
@@ -86,6 +88,7 @@ pub fn perform(command: Command) -> Result<Report> {
             let built = source.build()?;
             Ok(report_checks(&built.package.manifest.name, &checks::run(&built, &others)?))
         }
+        Command::Publishing(command) => super::publish::perform(command),
     }
 }
 
