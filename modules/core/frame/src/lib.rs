@@ -109,7 +109,8 @@ impl frame::Provider for Frame {
     fn check(&mut self) -> Result<()> {
         require_well_formed::<Hook>(self.imports.modules)?;
         require_well_formed::<System>(self.imports.modules)?;
-        self.follow_modules()
+        self.follow_modules()?;
+        self.plan.as_ref().and_then(|(_, plan)| plan.obstacle.clone()).map_or(Ok(()), Err)
     }
 
     fn run(&mut self, seconds: f64, tick_limit: u32) -> Result<Report> {

@@ -9,12 +9,21 @@ const EVERYTHING: &str = "*";
 /// A hook or a system, with the name of its module.
 pub type Entry<'a> = (&'a str, &'a Schedule);
 
+/// Why there is no order, and the entry to leave out so that there may be one.
+pub struct Obstacle {
+    pub index: usize,
+    pub error: Error,
+}
+
 /// The indices of `entries` in running order. Those that nothing orders stay as they are given.
-pub fn order(entries: &[Entry<'_>]) -> Result<Vec<usize>> {
+pub fn order(entries: &[Entry<'_>]) -> Result<Vec<usize>, Obstacle> {
     for (index, (module, schedule)) in entries.iter().enumerate() {
         if let Some((other, _)) = entries[..index].iter().find(|(_, other)| other.name == schedule.name) {
             let message = format!("`{other}` and `{module}` each have a hook or system called `{}`", schedule.name);
-            return Err(Error::invalid(message).with_hint("rename one of them in its module.toml"));
+            return Err(Obstacle {
+                index,
+                error: Error::invalid(message).with_hint("rename one of them in its module.toml"),
+            });
         }
     }
 
@@ -42,7 +51,7 @@ fn precedes(one: &Schedule, other: &Schedule) -> bool {
 }
 
 /// Walks back from an entry that cannot run until the walk meets itself.
-fn cycle(entries: &[Entry<'_>], start: usize, blocker: impl Fn(usize) -> Option<usize>) -> Error {
+fn cycle(entries: &[Entry<'_>], start: usize, blocker: impl Fn(usize) -> Option<usize>) -> Obstacle {
     let mut walk = vec![start];
     while let Some(next) = walk.last().copied().and_then(&blocker) {
         let met = walk.iter().position(|&index| index == next);
@@ -54,6 +63,9 @@ fn cycle(entries: &[Entry<'_>], start: usize, blocker: impl Fn(usize) -> Option<
     }
     let name = |&index: &usize| format!("`{}` ({})", entries[index].1.name, entries[index].0);
     let chain = walk.iter().rev().map(name).collect::<Vec<_>>().join(" before ");
-    Error::invalid(format!("hooks and systems are ordered in a cycle: {chain}"))
-        .with_hint("take one of those `before` or `after` entries out of its module.toml")
+    let error = Error::invalid(format!("hooks and systems are ordered in a cycle: {chain}"))
+        .with_hint("take one of those `before` or `after` entries out of its module.toml");
+    // The engine's own hooks have an order, so one from elsewhere is what closed the cycle.
+    let index = walk.iter().copied().min_by_key(|&index| entries[index].0.starts_with("mortise/")).unwrap_or(start);
+    Obstacle { index, error }
 }

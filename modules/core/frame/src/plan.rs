@@ -9,11 +9,13 @@ use mortise_sdk::contributions::{self, Contributed, Hook, Kind, Schedule, Stage,
 use mortise_sdk::{Context, Error, Result, log, serde_json};
 
 use crate::Imports;
-use crate::order::order;
+use crate::order::{Obstacle, order};
 
 /// Every hook and system, in running order.
 pub struct Plan {
     steps: Vec<Step>,
+    /// Why the first step that had no place in the order was left out.
+    pub obstacle: Option<Error>,
     world: World,
     document: Option<Document>,
 }
@@ -53,10 +55,19 @@ impl Plan {
             steps.push(step(module, value.schedule, Work::System));
         }
 
-        let order = order(&steps.iter().map(|step| (step.module.as_str(), &step.schedule)).collect::<Vec<_>>())?;
+        let mut obstacle = None;
+        let order = loop {
+            match order(&steps.iter().map(|step| (step.module.as_str(), &step.schedule)).collect::<Vec<_>>()) {
+                Ok(order) => break order,
+                Err(Obstacle { index, error }) => {
+                    log::error!("`{}` is left out: {error}", steps.remove(index).schedule.name);
+                    obstacle.get_or_insert(error);
+                }
+            }
+        };
         let mut steps: Vec<_> = steps.into_iter().map(Some).collect();
         let steps = order.into_iter().filter_map(|index| steps[index].take()).collect();
-        Ok(Self { steps, world: imports.world, document: imports.document.get() })
+        Ok(Self { steps, obstacle, world: imports.world, document: imports.document.get() })
     }
 
     fn is_awake(&self, name: &str) -> bool {

@@ -76,6 +76,16 @@ fn a_faulty_order_is_named() -> Result<()> {
 }
 
 #[test]
+fn frames_go_on_without_the_hook_that_closes_a_cycle() -> Result<()> {
+    let hooks = r#"{ name = "knot", stage = "sync", before = ["knot"] }, { name = "other", stage = "sync" }"#;
+    with_hooks(hooks, |rig, frame| {
+        assert_eq!((ran(frame.run(0.0, 0)?), ran(frame.run(0.0, 0)?)), ("other".into(), "other".into()));
+        assert_eq!(rig.messages()?.iter().filter(|message| message.text.contains("`knot` is left out")).count(), 1);
+        Ok(())
+    })
+}
+
+#[test]
 fn a_hook_sleeps_until_its_component_is_used() -> Result<()> {
     with_hooks(r#"{ name = "doors", stage = "sync", components = ["door"] }"#, |rig, frame| {
         assert_eq!(ran(frame.run(0.0, 0)?), "");
