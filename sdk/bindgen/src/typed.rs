@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 use proc_macro2::TokenStream;
+use quote::quote;
 use wit_bindgen_core::{Files, WorldGenerator};
 use wit_parser::{InterfaceId, TypeDefKind};
 
@@ -40,7 +41,9 @@ pub fn generate(wit: &Wit, paths: &Paths, imports: &[Used<'_>], exports: &[Used<
     let mut files = Files::default();
     options.build().generate(&mut resolve, world, &mut files)?;
     let (_, code) = files.iter().next().context("wit-bindgen wrote nothing")?;
-    keep_borrows(std::str::from_utf8(code)?, paths).parse().map_err(|error| anyhow!("wit-bindgen's code: {error}"))
+    free_replies_later(&keep_borrows(std::str::from_utf8(code)?, paths))
+        .parse()
+        .map_err(|error| anyhow!("wit-bindgen's code: {error}"))
 }
 
 fn qualified(entry: &Entry) -> String {
@@ -87,4 +90,35 @@ fn keep_borrows(code: &str, paths: &Paths) -> String {
         code = code.replace(&format!("let {name};"), &holder);
     }
     code
+}
+
+/// wit-bindgen frees each reply in a second export, `cabi_post_NAME`, and entering the component
+/// again for it takes a quarter of a small call. This makes the next call free it instead.
+fn free_replies_later(code: &str) -> String {
+    let (mut patched, mut unexported, mut wrapped) = (String::new(), 0, 0);
+    for line in code.lines() {
+        let called = line.split_once("::_export_").and_then(|(_, rest)| rest.split_once("_cabi::<"));
+        if line.contains("export_name") && line.contains("\"cabi_post_") {
+            unexported += 1;
+        } else if let Some((name, _)) = called {
+            wrapped += 1;
+            patched += &format!(
+                "free_last_reply(); let reply = {line}; LAST_REPLY.set(Some((_post_return_{name}, reply))); reply\n"
+            );
+        } else {
+            patched += &format!("{line}\n");
+        }
+    }
+    let support = quote! {
+        ::std::thread_local! {
+            static LAST_REPLY: ::std::cell::Cell<Option<(unsafe extern "C" fn(*mut u8), *mut u8)>> = const { ::std::cell::Cell::new(None) };
+        }
+
+        // The host has read the reply by now, and only the export that is about to run overwrites it.
+        fn free_last_reply() {
+            LAST_REPLY.take().into_iter().for_each(|(free, reply)| unsafe { free(reply) });
+        }
+    };
+    // Code of another shape is correct as it is, only slower.
+    if unexported >= wrapped && wrapped == code.matches("fn _post_return_").count() { format!("{patched}{support}") } else { code.to_owned() }
 }
