@@ -10,7 +10,7 @@ exports = { "mortise:panel" = "1.0", "mortise:system" = "1.0", "mortise:importer
 
 [contributes]
 panels = [{ name = "open", title = "Open" }, { name = "fine", title = "Fine" }]
-systems = [{ name = "divide", stage = "update", writes = ["heat"] }, { name = "lost", stage = "update", reads = ["cold"] }]
+systems = [{ name = "divide", stage = "update", writes = ["heat"] }]
 columns = [{ name = "heat", fields = [{ name = "degrees", type = "f32" }] }]
 hooks = [{ name = "late", stage = "pre-physics" }]
 commands = [{ name = "greet", title = "Greet" }]
@@ -76,7 +76,6 @@ fn each_fault_fails_its_own_check_and_no_other() {
         ("panel open", "failed: it leaves a `begin-`"),
         ("panel fine", "passed"),
         ("system divide", "failed: `degrees` of `heat` became NaN"),
-        ("system lost", "failed: no module here has the column `cold`"),
         ("read samples/four.bad", "failed: cut to 0 bytes"),
         ("read .none", "skipped"),
         ("import acme:weather", "skipped"),

@@ -10,7 +10,7 @@ fn a_combination_that_does_not_exist_is_refused_with_those_that_do() {
     for (flags, cause) in [
         ("--template shader", "no template `shader`"),
         ("--template common", "no template `common`"),
-        ("--template physics --language python", "no template `physics` for python"),
+        ("--template shader --language python", "no template `shader` for python"),
         ("--template panel --language cobol", "no language `cobol`"),
         ("--template panel --language c --native", "no native form"),
         ("--template data --native", "has no code"),

@@ -20,6 +20,7 @@ pub struct Built {
     pub(crate) job: Job,
     /// None for a module that is data alone.
     pub(crate) language: Option<&'static dyn Language>,
+    pub(crate) locations: Locations,
     _turn: File,
 }
 
@@ -45,7 +46,8 @@ pub fn build(folder: &Path, forms: &[Form]) -> Result<Built> {
     contributions::check_shapes(&manifest).within(folder.join(Manifest::FILE).display())?;
     let language = language_of(folder, &manifest)?;
     let own = folder.join(".mortise");
-    let cache = Locations::discover(folder)?.home.join("cache");
+    let locations = Locations::discover(folder)?;
+    let cache = locations.home.join("cache");
     let job = Job { folder: folder.to_owned(), manifest, wit: own.join("wit"), scratch: own.join("build"), cache };
     for needed in [&job.scratch, &job.cache] {
         fs::create_dir_all(needed).within(format_args!("cannot make {}", needed.display()))?;
@@ -55,15 +57,17 @@ pub fn build(folder: &Path, forms: &[Form]) -> Result<Built> {
     let code = language.map(|language| compile(language, &job, forms)).transpose()?.unwrap_or_default();
     let staging = tempfile::tempdir_in(&job.scratch).within(job.scratch.display())?;
     let candidate = Package::build(folder, &code, staging.path())?;
-    if (Manifest { artifacts: Default::default(), files: Default::default(), ..candidate.manifest.clone() }) != job.manifest {
+    if (Manifest { artifacts: Default::default(), files: Default::default(), ..candidate.manifest.clone() })
+        != job.manifest
+    {
         return Err(Error::failed(format!("{} changed during the build", Manifest::FILE)).with_hint("build again"));
     }
     for placement in trial::placements(&candidate.manifest) {
-        let started = Trial::new(&candidate, placement, &[]).and_then(|trial| trial.start());
+        let started = Trial::new(&candidate, placement, &[], &locations).and_then(|trial| trial.start());
         started.within("the new build does not load, so the package is left as it was")?;
     }
     let package = Package::build(folder, &code, &folder.join(Manifest::BUILT_FOLDER))?;
-    Ok(Built { package, job, language, _turn: turn })
+    Ok(Built { package, job, language, locations, _turn: turn })
 }
 
 fn language_of(folder: &Path, manifest: &Manifest) -> Result<Option<&'static dyn Language>> {
@@ -97,7 +101,9 @@ fn compile(language: &dyn Language, job: &Job, forms: &[Form]) -> Result<Vec<Cod
     let compile_as = |form: &Form| {
         let (target, extension, bytes) = match form {
             Form::Component => (COMPONENT_TARGET, "wasm", language.build_component(job)?),
-            Form::Native(triple) => (triple.as_str(), languages::library_extension(triple), language.build_native(job, triple)?),
+            Form::Native(triple) => {
+                (triple.as_str(), languages::library_extension(triple), language.build_native(job, triple)?)
+            }
         };
         Ok(Code { target: target.to_owned(), extension: extension.to_owned(), bytes })
     };

@@ -9,7 +9,7 @@ mod scene;
 
 use std::path::Path;
 
-use mortise_kernel::{Kernel, Locations};
+use mortise_kernel::Kernel;
 use mortise_manifest::{Import, Manifest, Placement, Take};
 use mortise_registry::Package;
 use mortise_sdk::api::log::Level;
@@ -57,13 +57,13 @@ pub fn run(built: &Built, others: &[Package]) -> Result<Vec<Check>> {
         return Err(Error::unsupported("none of what was built runs on this system").with_hint("leave out --target"));
     }
     for placement in placements {
-        let trial = Trial::new(&built.package, placement, others)?;
+        let trial = Trial::new(&built.package, placement, others, &built.locations)?;
         let mut runner = Runner { trial: &trial, placement, checks: &mut checks };
         runner.try_all(&built.job.folder)?;
     }
     if let Some(mut command) = built.language.map(|language| language.own_tests(&built.job)).transpose()?.flatten() {
         // Tests that use `mortise-testing` are programs of their own, with no bundle beside them.
-        command.env("MORTISE_BUNDLE", Locations::discover(&built.job.folder)?.bundle);
+        command.env("MORTISE_BUNDLE", &built.locations.bundle);
         let outcome = tools::step(&mut command).map(|()| Verdict::Passed(tools::line(&command)));
         checks.push(Check { name: "own tests".to_owned(), placement: None, outcome });
     }
@@ -80,7 +80,8 @@ struct Runner<'a> {
 impl Runner<'_> {
     fn try_all(&mut self, folder: &Path) -> Result<()> {
         let (trial, manifest) = (self.trial, &self.trial.manifest);
-        self.attempt("start", |kernel| Ok(Verdict::Passed(format!("among {} modules", kernel.module_names().len()))));
+        let started = if manifest.has_code() { "loaded and linked" } else { "it has no code" };
+        self.attempt("start", |_| Ok(Verdict::Passed(started.to_owned())));
         for (interface, import) in &manifest.imports {
             self.attempt(format!("import {interface}"), |_| providers(trial, interface, *import));
         }

@@ -48,9 +48,9 @@ pub struct Trial {
 
 impl Trial {
     /// Puts `package` in a project with `others`, and the bundled modules that they need.
-    pub fn new(package: &Package, placement: Option<Placement>, others: &[Package]) -> Result<Self> {
+    pub fn new(package: &Package, placement: Option<Placement>, others: &[Package], user: &Locations) -> Result<Self> {
         let folder = tempfile::tempdir().within("cannot make a temporary folder")?;
-        let locations = Locations::discover(folder.path().join("project"))?;
+        let locations = Locations { project: folder.path().join("project"), ..user.clone() };
         fs::create_dir(&locations.project)?;
         let bundled = Bundle::open(&locations.bundle)?.packages()?;
         let window = no_window::package(&folder.path().join("no-window"))?;
