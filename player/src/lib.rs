@@ -3,6 +3,7 @@
 //! Nothing here resolves versions or reads `mortise.toml`, and the game itself is whichever module
 //! provides `mortise:game`.
 
+pub mod built;
 mod override_lock;
 pub mod paths;
 pub mod report;
@@ -16,6 +17,7 @@ use mortise_sdk::api::log::Level;
 use mortise_sdk::{Context, Result};
 use serde_json::{Map, Value};
 
+pub use crate::override_lock::use_module;
 use crate::report::{Failure, Report};
 
 /// How to play.
@@ -37,7 +39,7 @@ pub struct RunFlags {
 
 impl RunFlags {
     /// What the run offers its modules. It is never the editor.
-    fn facilities(&self) -> Vec<Facility> {
+    pub fn facilities(&self) -> Vec<Facility> {
         match (self.headless, &self.screenshot) {
             (false, _) => vec![Facility::Display, Facility::Gpu],
             (true, Some(_)) => vec![Facility::Gpu],
@@ -46,14 +48,19 @@ impl RunFlags {
     }
 }
 
-/// Plays `scene`, or else the project's start scene, to its end.
-///
-/// The report has what the game answered (`ticks`, `state_hash`, `tick_ms_p50`) and the run's `modules`.
-pub fn play(mut lock: Lock, locations: &Locations, scene: Option<&Path>, flags: &RunFlags) -> Result<Report, Failure> {
+/// Plays the game of a lock. A game is a program of its own, so all that its lock names is trusted.
+pub fn play(mut lock: Lock, locations: &Locations, flags: &RunFlags) -> Result<Report, Failure> {
     for name in &flags.uses {
-        override_lock::use_module(&mut lock, locations, name).within(format_args!("--use {name}"))?;
+        use_module(&mut lock, locations, name).within(format_args!("--use {name}"))?;
     }
     let kernel = Kernel::start(&lock, locations, &Options { facilities: flags.facilities(), echo: Some(Level::Info) })?;
+    play_on(&kernel, None, flags)
+}
+
+/// Plays `scene`, or else the project's start scene, to its end, on a kernel that was started for `flags`.
+///
+/// The report has what the game answered (`ticks`, `state_hash`, `tick_ms_p50`) and the run's `modules`.
+pub fn play_on(kernel: &Kernel, scene: Option<&Path>, flags: &RunFlags) -> Result<Report, Failure> {
     let game = kernel.import::<Game>()?;
     if let Some(scene) = scene {
         game.set_scene(&paths::for_module(scene)?)?;
@@ -64,7 +71,7 @@ pub fn play(mut lock: Lock, locations: &Locations, scene: Option<&Path>, flags: 
     if let Some(file) = &flags.screenshot {
         game.set_screenshot(&paths::for_module(file)?)?;
     }
-    let answer = game.run().map_err(|error| Failure::of_run(error, &kernel))?;
+    let answer = game.run().map_err(|error| Failure::of_run(error, kernel))?;
     let mut figures: Map<String, Value> = serde_json::from_str(&answer).within("the game's answer")?;
     figures.insert("modules".to_owned(), kernel.module_names().into());
     Ok(Report::of_figures(figures))

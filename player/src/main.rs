@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use mortise_kernel::Locations;
 use mortise_manifest::Lock;
+use mortise_player::built::{self, Stamp};
 use mortise_player::report::{self, Failure, Report};
 use mortise_player::{RunFlags, paths};
 use mortise_sdk::{Error, Result};
@@ -30,13 +31,23 @@ fn main() -> ExitCode {
 
 fn play(folder: Option<PathBuf>, flags: &RunFlags) -> Result<Report, Failure> {
     let has_lock = |folder: &Path| folder.join(Lock::FILE).is_file();
-    let own_folder = || std::env::current_exe().ok()?.parent().filter(|folder| has_lock(folder)).map(Path::to_owned);
+    let is_built = |folder: &Path| folder.join(Stamp::FILE).is_file();
+    let own_folder = || {
+        let program = std::env::current_exe().ok()?;
+        // It may have been started through a link. A macOS application keeps its data in `Resources`.
+        let beside = if cfg!(windows) { program } else { program.canonicalize().ok()? }.parent()?.to_owned();
+        let resources = Some(beside.with_file_name("Resources")).filter(|folder| is_built(folder));
+        resources.or(Some(beside).filter(|folder| is_built(folder) || has_lock(folder)))
+    };
     let folder = paths::absolute(&folder.or_else(own_folder).unwrap_or_else(|| ".".into()))?;
+    if is_built(&folder) {
+        return built::play(&folder, flags);
+    }
     if !has_lock(&folder) {
         return Err(Error::not_found(format!("there is no {} in {}", Lock::FILE, folder.display()))
             .with_hint("give the game's folder; for a project, run `mortise sync` in it first")
             .into());
     }
     let locations = Locations::discover(&folder)?;
-    mortise_player::play(mortise_kernel::read_lock(&locations.project)?, &locations, None, flags)
+    mortise_player::play(mortise_kernel::read_lock(&locations.project)?, &locations, flags)
 }

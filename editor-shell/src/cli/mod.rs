@@ -1,43 +1,52 @@
 //! The command line. Outside scripts depend on its commands, flags, JSON and exit codes.
 
+mod build;
 mod files;
+mod module;
 mod modules;
-mod new;
-mod session;
+pub mod new;
+mod publish;
+pub mod session;
+pub mod template;
+mod trust;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
-use mortise_manifest::Facility;
 use mortise_player::RunFlags;
 use mortise_player::report::{self, Failure, Report};
 use mortise_sdk::Result;
 use mortise_sdk::api::log::Level;
 
 use self::session::Session;
+use crate::live::Live;
+use crate::trust::Consent;
 
 /// A game engine and editor in which every subsystem is a module
 #[derive(Parser)]
 #[command(version, override_usage = "mortise [PATH]\n       mortise <COMMAND> [--json]")]
 struct Arguments {
-    /// A project's folder, or a scene or model, to open in the editor [default: the working directory's project]
+    /// A project's folder, or a scene or model, to open in the editor [default: the working directory's project, or the start screen]
     path: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
     /// Print the result as one JSON value
     #[arg(long, global = true)]
     json: bool,
+    #[command(flatten)]
+    consent: Consent,
+    #[command(flatten)]
+    limits: modules::Limits,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Make a project with every bundled module and a starter scene
-    New {
-        /// The project's folder
-        dir: PathBuf,
-    },
+    /// Make a project from a template
+    New(new::Arguments),
+    /// Make a game that runs without Mortise: a folder, and a zip of it
+    Build(build::Arguments),
     /// Play a project or a scene, as a built game does
     Run {
         /// A project's folder, or a scene file
@@ -59,45 +68,75 @@ enum Command {
         #[arg(value_name = "OUT")]
         output: PathBuf,
     },
-    /// Bring mortise.lock up to date with mortise.toml, and check every module's files
-    Sync,
-    /// List the project's modules; outside a project, the bundled ones
-    Modules,
+    #[command(flatten)]
+    Manage(modules::Command),
+    /// Make, build or test a module of your own
+    #[command(subcommand)]
+    Module(module::Command),
+    /// List, grant or revoke your trust in modules from outside the bundle
+    Trust {
+        #[command(subcommand)]
+        action: Option<trust::Action>,
+    },
 }
 
 /// Carries out the program's arguments.
 pub fn main() -> ExitCode {
-    let Arguments { path, command, json } = Arguments::parse();
+    let Arguments { path, command, json, consent, limits } = Arguments::parse();
+    limits.impose();
     let outcome = match (path, command) {
-        (path, None) => edit(path.as_deref().unwrap_or(Path::new("."))),
-        (None, Some(command)) => perform(command),
+        (Some(path), None) => edit(&path, consent),
+        (None, None) => start(consent),
+        (None, Some(command)) => perform(command, &consent),
         (Some(path), Some(_)) => {
             let message = format!("the path '{}' comes before the command; put the command first", path.display());
             Arguments::command().error(ErrorKind::ArgumentConflict, message).exit()
         }
     };
-    report::finish(outcome, json)
+    // A report of checks is printed whole, even if some failed.
+    let has_failures = outcome.as_ref().is_ok_and(|report| report.json["passed"] == false);
+    let code = report::finish(outcome, json);
+    if has_failures { ExitCode::FAILURE } else { code }
 }
 
-fn perform(command: Command) -> Result<Report, Failure> {
+fn perform(command: Command, consent: &Consent) -> Result<Report, Failure> {
     Ok(match command {
-        Command::New { dir } => new::create(&dir)?,
+        Command::New(arguments) => new::perform(&arguments)?,
+        Command::Build(arguments) => build::perform(&arguments, consent)?,
         Command::Run { path, flags } => {
-            let Session { plan, locations, file } = Session::open(&path)?;
-            mortise_player::play(plan.lock, &locations, file.as_deref(), &flags)?
+            let session = Session::open(&path)?;
+            let kernel = session.start(&flags.facilities(), &flags.uses, consent, Level::Info)?;
+            mortise_player::play_on(&kernel, session.file.as_deref(), &flags)?
         }
-        Command::Info { file } => files::info(&file)?,
-        Command::Convert { input, output } => files::convert(&input, &output)?,
-        Command::Sync => modules::sync()?,
-        Command::Modules => modules::list()?,
+        Command::Info { file } => files::info(&file, consent)?,
+        Command::Convert { input, output } => files::convert(&input, &output, consent)?,
+        Command::Manage(command) => modules::perform(command, consent)?,
+        Command::Module(command) => module::perform(command)?,
+        Command::Trust { action } => trust::perform(action)?,
     })
 }
 
-fn edit(path: &Path) -> Result<Report, Failure> {
+/// Edits the working directory's project, or else shows the start screen.
+fn start(consent: Consent) -> Result<Report, Failure> {
+    let here = mortise_player::paths::absolute(Path::new("."))?;
+    if mortise_registry::Project::find(&here).is_some() {
+        return edit(&here, consent);
+    }
+    crate::start::run(&here)?;
+    Ok(Report { json: serde_json::json!({}), text: String::new() })
+}
+
+fn edit(path: &Path, consent: Consent) -> Result<Report, Failure> {
     refuse_mistyped_command(path);
     let session = Session::open(path)?;
-    let kernel = session.start(&[Facility::Editor, Facility::Display, Facility::Gpu], Some(Level::Info))?;
-    crate::editor::run(&kernel, session.file.as_deref()).map_err(|error| Failure::of_run(error, &kernel))?;
+    let file = session.file.clone();
+    if let Some(project) = &session.project {
+        // The list is a convenience: a home that cannot be written must not keep the editor shut.
+        let _ = crate::start::recent::note(&session.locations.home, &project.folder);
+    }
+    let live = Live::start(session, consent, Some(Level::Info))?;
+    let kernel = live.kernel().clone();
+    crate::editor::run(live, file.as_deref()).map_err(|error| Failure::of_run(error, &kernel))?;
     Ok(Report { json: serde_json::json!({}), text: String::new() })
 }
 

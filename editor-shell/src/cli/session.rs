@@ -1,14 +1,21 @@
 //! From a path on the command line to the modules that should run for it.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use mortise_kernel::{Kernel, Locations, Options};
-use mortise_manifest::{Facility, Lock};
-use mortise_player::paths;
+use mortise_manifest::{Facility, Lock, ModuleName};
+use mortise_player::{paths, use_module};
 use mortise_registry::{Bundle, Package, Plan, Project, Store};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::contributions::{Format, Kind};
 use mortise_sdk::{Context, Error, Result};
+
+use crate::trail::{self, Running};
+use crate::trust::{Admission, Consent, Request};
+
+/// The publisher of the built-in modules. The bundle's other modules are examples, which a project has to ask for.
+const BUILT_IN: &str = "mortise/";
 
 /// A lock that is ready to start, and where its files are.
 pub struct Session {
@@ -16,6 +23,10 @@ pub struct Session {
     pub locations: Locations,
     /// The file that was asked for, made absolute; none if a project was.
     pub file: Option<PathBuf>,
+    /// None outside any project.
+    pub project: Option<Project>,
+    /// No file that the plan comes from was read before this.
+    pub planned: SystemTime,
 }
 
 impl Session {
@@ -37,8 +48,8 @@ impl Session {
     pub fn of_project(folder: &Path) -> Result<Self> {
         let session = Self::plan(folder)?;
         if session.plan.changed {
-            // The kernel checks the whole lock and runs no code. What it refuses is never written.
-            session.start(&[], None)?;
+            // What the kernel refuses is never written.
+            session.check()?;
             if let Err(error) = session.plan.write() {
                 eprintln!("warning: {error}");
             }
@@ -48,28 +59,84 @@ impl Session {
 
     /// The same, but the lock is only planned.
     pub fn plan(folder: &Path) -> Result<Self> {
-        let locations = Locations::discover(folder)?;
-        let project = Project::read(folder)?;
-        let plan = Plan::new(&project, &Bundle::open(&locations.bundle)?, &Store::new(locations.store()))?;
-        plan.left_out.iter().for_each(|cause| eprintln!("warning: {cause}"));
-        Ok(Self { plan, locations, file: None })
+        Self::plan_at(Locations::discover(folder)?)
     }
 
-    /// Every bundled module, locked in memory, for the absolute `path` of a lone file or a folder.
+    /// The same, with the folders given.
+    pub fn plan_at(locations: Locations) -> Result<Self> {
+        let planned = SystemTime::now();
+        let project = Project::read(&locations.project)?;
+        let plan = Self::plan_project(&project, &locations)?;
+        plan.left_out.iter().for_each(|cause| eprintln!("warning: {cause}"));
+        Ok(Self { plan, locations, file: None, project: Some(project), planned })
+    }
+
+    pub fn plan_project(project: &Project, locations: &Locations) -> Result<Plan> {
+        super::modules::Limits::in_force().plan(project, locations)
+    }
+
+    /// Every built-in module, locked in memory, for the absolute `path` of a lone file or a folder.
     pub fn without_project(path: &Path) -> Result<Self> {
         let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
         let mut locations = Locations::discover(folder)?;
         let bundle = Bundle::open(&locations.bundle)?;
-        let plan = Plan::fresh(&Project::of_bundle(folder, &bundle), &bundle, &Store::new(locations.store()))?;
+        let mut project = Project::of_bundle(folder, &bundle);
+        project.modules.retain(|name, _| name.starts_with(BUILT_IN));
+        let plan = Plan::fresh(&project, &bundle, &Store::new(locations.store()))?;
         if let Some(root) = marked_root(path, plan.packages.values()) {
             locations.project = root.to_owned();
         }
-        Ok(Self { plan, locations, file: None })
+        Ok(Self { plan, locations, file: None, project: None, planned: SystemTime::now() })
     }
 
-    /// Starts the kernel. Log messages of the level `echo` and above go to stderr.
-    pub fn start(&self, facilities: &[Facility], echo: Option<Level>) -> Result<Kernel> {
-        Kernel::start(&self.plan.lock, &self.locations, &Options { facilities: facilities.to_vec(), echo })
+    /// Has the kernel check that the whole lock fits together. No code runs, so this needs no trust.
+    pub fn check(&self) -> Result<()> {
+        self.check_aloud(None)
+    }
+
+    /// The same, with the kernel's messages of the level `echo` and above on stderr.
+    pub fn check_aloud(&self, echo: Option<Level>) -> Result<()> {
+        Kernel::start(&self.plan.lock, &self.locations, &Options { facilities: Vec::new(), echo }).map(drop)
+    }
+
+    /// Starts the kernel for a command that can ask no questions, with the modules of `--use` added.
+    /// Log messages of the level `echo` and above go to stderr.
+    ///
+    /// A module of the run that is not trusted is refused, or left out with a warning if it is optional.
+    pub fn start(
+        &self,
+        facilities: &[Facility],
+        uses: &[ModuleName],
+        consent: &Consent,
+        echo: Level,
+    ) -> Result<Running> {
+        let Self { plan, locations, .. } = self;
+        let Admission { mut lock, requests } = Admission::of(plan, locations, consent)?;
+        let would_run = |request: &&Request| {
+            plan.packages[&request.module].manifest.needs.iter().all(|need| facilities.contains(need))
+        };
+        let is_optional = |request: &&Request| {
+            !uses.contains(&request.module)
+                && plan.lock.modules.iter().any(|locked| locked.name == request.module && locked.optional)
+        };
+        let (optional, required): (Vec<_>, Vec<_>) = requests.iter().filter(would_run).partition(is_optional);
+        if !required.is_empty() {
+            return Err(Request::refusal(&required, &locations.project));
+        }
+        for request in optional {
+            eprintln!("warning: {}", Request::refusal(&[request], &locations.project).within("left out"));
+        }
+        for module in trail::take_crashes(locations) {
+            eprintln!("warning: the last run ended abruptly inside `{module}`");
+            eprintln!(
+                "  fix: remove it from mortise.toml, or give it `placement = \"process\"` there to contain its crashes"
+            );
+        }
+        for name in uses {
+            use_module(&mut lock, locations, name).within(format_args!("--use {name}"))?;
+        }
+        let kernel = Kernel::start(&lock, locations, &Options { facilities: facilities.to_vec(), echo: Some(echo) })?;
+        Ok(Running::new(kernel, locations, &lock, plan))
     }
 }
 

@@ -5,9 +5,11 @@
 
 mod arguments;
 mod dialogs;
+mod jobs;
 mod layout;
 mod menus;
 mod panels;
+mod review;
 mod status;
 
 use std::path::Path;
@@ -18,6 +20,7 @@ use mortise_sdk::api::clock::Clock;
 use mortise_sdk::api::commands::Commands;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::api::frame::Frame;
+use mortise_sdk::api::jobs::Jobs;
 use mortise_sdk::api::log::{Level, Log};
 use mortise_sdk::api::modules::Modules;
 use mortise_sdk::api::monitor::Monitor;
@@ -26,12 +29,14 @@ use mortise_sdk::api::ui::Ui;
 use mortise_sdk::api::window::Window;
 use mortise_sdk::api::workbench::Workbench;
 use mortise_sdk::api::{command, panel};
-use mortise_sdk::{All, Error, Result};
+use mortise_sdk::{All, Error, Optional, Result};
 
 use self::dialogs::{Dialog, Intent};
 use self::menus::Menus;
 use self::panels::Panels;
+use self::review::{Chosen, Review};
 use self::status::Status;
+use crate::live::{Live, News};
 
 /// How often an idle editor looks whether a module has asked for a frame.
 const IDLE_POLL: Duration = Duration::from_millis(50);
@@ -43,7 +48,8 @@ const LONGEST_FRAME: Duration = Duration::from_millis(250);
 const LONGEST_OUTAGE: Duration = Duration::from_secs(10);
 
 /// Opens the editor on a file, or else on the project's start scene, and returns when it is closed.
-pub fn run(kernel: &Kernel, open: Option<&Path>) -> Result<()> {
+pub fn run(live: Live, open: Option<&Path>) -> Result<()> {
+    let kernel = &live.kernel().clone();
     let services = Services::import(kernel)?;
     services.frame.check()?;
     let scene = match open {
@@ -53,10 +59,15 @@ pub fn run(kernel: &Kernel, open: Option<&Path>) -> Result<()> {
     if let Some(scene) = scene {
         services.scenes.open(&scene)?;
     }
-    let mut editor = Editor::new(services)?;
+    let mut editor = Editor::new(services, live)?;
     let outcome = editor.run(kernel);
     editor.panels.save_layout();
     outcome
+}
+
+/// Checks that a kernel has all that the editor itself calls. No code runs.
+pub fn check(kernel: &Kernel) -> Result<()> {
+    Services::import(kernel).map(drop)
 }
 
 fn unicode(path: &Path) -> Result<&str> {
@@ -71,6 +82,7 @@ struct Services {
     document: Document,
     frame: Frame,
     handlers: All<command::Command>,
+    jobs: Optional<Jobs>,
     log: Log,
     modules: Modules,
     monitor: Monitor,
@@ -92,6 +104,7 @@ impl Services {
             document: kernel.import()?,
             frame: kernel.import()?,
             handlers: kernel.import_all()?,
+            jobs: kernel.import_optional()?,
             log: kernel.import()?,
             modules: kernel.import()?,
             monitor: kernel.import()?,
@@ -119,11 +132,14 @@ struct Editor {
     panels: Panels,
     status: Status,
     dialog: Option<Dialog>,
+    live: Live,
+    review: Review,
+    chosen: Option<Chosen>,
     quitting: bool,
 }
 
 impl Editor {
-    fn new(services: Services) -> Result<Self> {
+    fn new(services: Services, live: Live) -> Result<Self> {
         Ok(Self {
             services,
             revision: None,
@@ -131,6 +147,9 @@ impl Editor {
             panels: Panels::new(services)?,
             status: Status::new(services),
             dialog: None,
+            live,
+            review: Review::default(),
+            chosen: None,
             quitting: false,
         })
     }
@@ -144,12 +163,13 @@ impl Editor {
         while !self.quitting {
             let earliest = last_frame + SHORTEST_FRAME;
             let wait = due.map_or(IDLE_POLL, |due| due.max(earliest).saturating_duration_since(Instant::now()));
-            let window = self.services.window.pump(wait.min(IDLE_POLL).as_secs_f64())?;
+            let window = self.services.window.pump(wait.min(IDLE_POLL).min(self.live.patience()).as_secs_f64())?;
             if window.close_requested {
                 self.pursue(Intent::Quit)?;
             }
+            let stirred = self.follow_modules();
             let now = Instant::now();
-            if !(kernel.take_wake() || window.active || due.is_some_and(|due| due <= now)) {
+            if !(kernel.take_wake() || stirred || window.active || due.is_some_and(|due| due <= now)) {
                 continue;
             }
             let passed = now - std::mem::replace(&mut last_frame, now);
@@ -170,6 +190,25 @@ impl Editor {
         Ok(())
     }
 
+    /// Takes up the user's choice about a module, or a change on disk. True if there was either.
+    fn follow_modules(&mut self) -> bool {
+        for module in self.panels.take_retries() {
+            self.live.kernel().retry(&module);
+        }
+        let Some(news) = self.chosen.take().map(|chosen| self.settle(chosen)).or_else(|| self.live.poll()) else {
+            return false;
+        };
+        let summary = news.summary();
+        let News { reloaded, problems, .. } = news;
+        reloaded.iter().for_each(|module| self.panels.forgive(module));
+        summary.into_iter().for_each(|summary| self.status.note(summary));
+        for problem in problems {
+            self.services.warn(&problem);
+            self.status.fail(problem);
+        }
+        true
+    }
+
     /// Draws one frame, and says how soon another is due.
     fn frame(&mut self, passed: Duration) -> Result<Option<Duration>> {
         let Services { workbench, frame, modules, .. } = self.services;
@@ -188,7 +227,8 @@ impl Editor {
             self.status.fail(failure);
         }
         self.follow_dialog_command();
-        if self.status.update()? || self.panels.layout_is_pending() {
+        let concerns = self.concerns()?;
+        if self.status.update(concerns)? || self.chosen.is_some() || self.panels.layout_is_pending() {
             return Ok(Some(Duration::ZERO));
         }
         if delay != Some(Duration::ZERO) {
@@ -208,7 +248,8 @@ impl Editor {
             self.pursue(intent)?;
         }
         self.describe_dialog()?;
-        self.status.describe()?;
+        self.describe_review()?;
+        self.review.is_open |= self.status.describe()?;
         workbench.end_pass()
     }
 

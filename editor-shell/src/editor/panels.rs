@@ -44,6 +44,8 @@ pub struct Panels {
     is_unsaved: bool,
     /// None for a lone file, which has no project to keep it in.
     file: Option<PathBuf>,
+    /// Modules whose panels the user has asked to try again.
+    retries: Vec<String>,
 }
 
 impl Panels {
@@ -54,7 +56,15 @@ impl Panels {
             services.warn(&error.within("the default layout is used"));
             Arrangement::default()
         });
-        Ok(Self { services, entries: Vec::new(), arrangement, is_pending: true, is_unsaved: false, file })
+        Ok(Self {
+            services,
+            entries: Vec::new(),
+            arrangement,
+            is_pending: true,
+            is_unsaved: false,
+            file,
+            retries: Vec::new(),
+        })
     }
 
     /// Takes in the panels that modules now contribute. Any that crashed are tried again, since their
@@ -71,18 +81,18 @@ impl Panels {
         entries.sort_by_key(|entry| {
             (inside_out.iter().position(|dock| *dock == entry.declared.dock), entry.declared.order)
         });
-        self.entries = entries;
-        self.reconcile();
+        let is_open_already = !std::mem::replace(&mut self.entries, entries).is_empty();
+        self.reconcile(is_open_already);
         Ok(())
     }
 
-    /// Drops the panels that are gone or listed twice, and opens those that are new.
-    fn reconcile(&mut self) {
+    /// Drops the panels that are gone or listed twice, and opens those that are new, `in_front` or behind.
+    fn reconcile(&mut self, in_front: bool) {
         let mut unplaced: HashSet<_> = self.entries.iter().map(|entry| entry.id.as_str()).collect();
         let mut layout = self.arrangement.layout.take().and_then(|layout| layout.retain(&mut |id| unplaced.remove(id)));
         for Entry { id, .. } in &self.entries {
             if unplaced.remove(id.as_str()) && !self.arrangement.closed.contains(id) {
-                layout = Some(Layout::with(layout, id, false, &|id| self.home(id)));
+                layout = Some(Layout::with(layout, id, in_front, &|id| self.home(id)));
             }
         }
         self.arrangement.layout = layout;
@@ -103,7 +113,7 @@ impl Panels {
 
     fn reset(&mut self) {
         self.arrangement = Arrangement::default();
-        self.reconcile();
+        self.reconcile(false);
     }
 
     pub fn layout_is_pending(&self) -> bool {
@@ -165,8 +175,18 @@ impl Panels {
         };
         let failure = entry.fault.take().or_else(|| draw().inspect(log_fault));
         let try_again = workbench.finish(failure.as_ref())?;
+        self.retries.extend(try_again.then(|| entry.module.clone()));
         entry.fault = failure.filter(|failure| failure.kind == ErrorKind::Fault && !try_again);
         Ok(())
+    }
+
+    pub fn take_retries(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.retries)
+    }
+
+    /// Lets a module's panels that crashed be drawn again.
+    pub fn forgive(&mut self, module: &str) {
+        self.entries.iter_mut().filter(|entry| entry.module == module).for_each(|entry| entry.fault = None);
     }
 
     /// The items of the Window menu.

@@ -1,11 +1,12 @@
 //! What the editor says about itself: the status bar, the window's title and the play mode.
 
+use mortise_sdk::api::jobs::JobInfo;
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::monitor::State;
 use mortise_sdk::{Error, Result, SCENE_ROOT};
 
-use super::Services;
+use super::review::Concern;
+use super::{Services, jobs};
 
 const PLAYING: Color = Color::rgb(0.33, 0.78, 0.51);
 const PAUSED: Color = Color::rgb(0.94, 0.75, 0.39);
@@ -21,8 +22,8 @@ struct Facts {
     title: String,
     file: String,
     mode: Option<(&'static str, Color)>,
-    /// Each module that is out of action, and why.
-    broken: Vec<(String, String)>,
+    concerns: Vec<Concern>,
+    jobs: Vec<JobInfo>,
 }
 
 pub struct Status {
@@ -68,7 +69,7 @@ impl Status {
     }
 
     /// Catches up after a frame. True if there is something new to show.
-    pub fn update(&mut self) -> Result<bool> {
+    pub fn update(&mut self, concerns: Vec<Concern>) -> Result<bool> {
         for (ticket, title) in std::mem::take(&mut self.waiting) {
             match self.services.commands.outcome(ticket) {
                 Ok(None) => self.waiting.push((ticket, title)),
@@ -76,7 +77,7 @@ impl Status {
                 Err(error) => self.fail(error.within(title)),
             }
         }
-        let facts = self.gather()?;
+        let facts = self.gather(concerns)?;
         if facts.title != self.facts.title {
             self.services.window.set_title(&facts.title)?;
         }
@@ -85,11 +86,14 @@ impl Status {
         Ok(changed || self.is_news)
     }
 
-    fn gather(&self) -> Result<Facts> {
+    pub fn concerns(&self) -> &[Concern] {
+        &self.facts.concerns
+    }
+
+    fn gather(&self, concerns: Vec<Concern>) -> Result<Facts> {
         let Services { document, scenes, clock, monitor, .. } = self.services;
         let mark = if document.status()?.modified { "*" } else { "" };
         let time = clock.state()?;
-        let broken = monitor.statuses()?.into_iter().filter(|status| status.state == State::Disabled);
         let (project, file) = (monitor.project_folder()?, scenes.path()?);
         let file = file.as_deref().map_or("Not saved yet", |file| {
             file.strip_prefix(&project).and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(file)
@@ -98,7 +102,8 @@ impl Status {
             title: format!("{}{mark} - Mortise", scene_name(self.services)?),
             file: format!("{file}{mark}"),
             mode: time.playing.then_some(if time.paused { ("Paused", PAUSED) } else { ("Playing", PLAYING) }),
-            broken: broken.map(|status| (status.module, status.reason)).collect(),
+            concerns,
+            jobs: jobs::active(self.services),
         })
     }
 
@@ -112,7 +117,8 @@ impl Status {
         workbench.set_tint(self.facts.mode.map(|(_, color)| color))
     }
 
-    pub fn describe(&mut self) -> Result<()> {
+    /// True if the user asks to review the concerns.
+    pub fn describe(&mut self) -> Result<bool> {
         let Services { ui, workbench, .. } = self.services;
         workbench.describe_status_bar()?;
         match &self.message {
@@ -125,16 +131,21 @@ impl Status {
         }
         self.is_news = false;
         ui.spacer()?;
-        if !self.facts.broken.is_empty() {
-            let broken = self.facts.broken.iter();
-            let reasons: Vec<_> = broken.clone().map(|(module, reason)| format!("{module}: {reason}")).collect();
-            let names: Vec<_> = broken.map(|(module, _)| module.as_str()).collect();
-            ui.next_tooltip(&reasons.join("\n\n"))?;
-            ui.next_icon("warning")?;
-            ui.message(Level::Warning, &format!("Left out: {}", names.join(", ")))?;
-            ui.separator()?;
-        }
+        jobs::describe(self.services, &self.facts.jobs)?;
+        let review = self.describe_concerns()?;
         ui.note(&self.facts.file)?;
-        workbench.finish(None).map(drop)
+        workbench.finish(None).map(|_| review)
+    }
+
+    fn describe_concerns(&self) -> Result<bool> {
+        let (ui, concerns) = (self.services.ui, self.concerns());
+        let Some(first) = concerns.first() else { return Ok(false) };
+        let reason = |concern: &Concern| format!("{}: {}", concern.module(), concern.reason());
+        let more = if concerns.len() > 1 { format!(", and {} more", concerns.len() - 1) } else { String::new() };
+        ui.next_tooltip(&concerns.iter().take(5).map(reason).collect::<Vec<_>>().join("\n\n"))?;
+        ui.next_icon("warning")?;
+        ui.message(Level::Warning, &format!("{}: {}{more}", first.state(), first.module()))?;
+        let review = ui.button("Review")?;
+        ui.separator().map(|()| review)
     }
 }

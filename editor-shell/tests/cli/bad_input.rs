@@ -8,7 +8,7 @@ use mortise_registry::{Code, Package};
 
 use crate::{Desk, MORTISE, Outcome, checkout, ran};
 
-const PLAY: [&str; 5] = ["run", "game", "--headless", "--ticks", "1"];
+const PLAY: [&str; 6] = ["run", "game", "--headless", "--ticks", "1", "--trust-all"];
 
 impl Desk {
     /// Checks that playing and syncing are both refused, and leave the project's files as they were.
@@ -111,7 +111,7 @@ fn a_malformed_or_newer_lock() {
     ] {
         desk.write("game/mortise.lock", lock);
         desk.assert_game_refused(&["mortise.lock", cause]);
-        desk.player(&PLAY[1..]).refused(&["mortise.lock", cause]);
+        desk.player(&PLAY[1..5]).refused(&["mortise.lock", cause]);
     }
 }
 

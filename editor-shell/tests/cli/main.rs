@@ -4,6 +4,7 @@ mod bad_input;
 mod files;
 mod playing;
 mod projects;
+mod trust;
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
@@ -119,7 +120,9 @@ impl Outcome {
     #[track_caller]
     fn refused(self, parts: &[&str]) {
         let Self { code, stdout, stderr } = &self;
-        let count = |start: &str| stderr.lines().filter(|line| line.starts_with(start)).count();
+        // Graphics drivers write lines of their own.
+        let ours = || stderr.lines().filter(|line| !line.contains("XDG_RUNTIME_DIR"));
+        let count = |start: &str| ours().filter(|line| line.starts_with(start)).count();
         assert_eq!((*code, stdout.as_str(), count("error"), count("  fix: ")), (Some(1), "", 1, 1), "{stderr}");
         assert!(!stderr.contains("panicked"), "{stderr}");
         for part in parts {

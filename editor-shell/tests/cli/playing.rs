@@ -17,7 +17,6 @@ fn the_playground_ends_in_the_same_state_every_time_and_in_both_programs() {
     // A copy, so that the checkout's own lock is never written.
     let desk = Desk::new();
     desk.copy(&checkout("examples/playground"), "examples/playground");
-    desk.copy(&checkout("examples/modules"), "examples/modules");
     let first = play(&desk, "examples/playground", "600", &[]);
     assert_eq!(first["ticks"], 600);
     assert!(first["tick_ms_p50"].as_f64().unwrap() > 0.0);
@@ -97,9 +96,9 @@ fn a_module_placed_as_a_component_brings_its_loader_and_plays_alike() {
     desk.edit("game/assets/main.scene.json", r#""camera": {}"#, r#""camera": {}, "spin": {}"#);
     desk.edit("game/mortise.toml", "\"mortise/wasm-host\"", "# \"mortise/wasm-host\"");
     desk.want(r#""example/spin" = { path = "spin", placement = "native" }"#);
-    let native = play(&desk, "game", "30", &[]);
+    let native = play(&desk, "game", "30", &["--trust-all"]);
     desk.edit("game/mortise.toml", "\"native\"", "\"component\"");
-    let sandboxed = play(&desk, "game", "30", &[]);
+    let sandboxed = play(&desk, "game", "30", &["--trust-all"]);
     assert_eq!([&native, &sandboxed].map(|report| ran(report, "mortise/wasm-host")), [false, true]);
     assert_eq!(sandboxed["state_hash"], native["state_hash"]);
 }

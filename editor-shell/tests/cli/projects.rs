@@ -8,13 +8,13 @@ use serde_json::json;
 use crate::{Desk, checkout, ran};
 
 #[test]
-fn a_new_project_has_every_bundled_module_and_a_current_lock() {
+fn a_new_project_has_every_built_in_module_and_a_current_lock() {
     let desk = Desk::with_game();
-    assert_eq!(desk.files("game"), [".gitignore", "assets/main.scene.json", "mortise.lock", "mortise.toml"]);
+    assert_eq!(desk.files("game"), [".gitignore", ".mortise/layout.json", "assets/main.scene.json", "mortise.lock", "mortise.toml"]);
     let listed = desk.mortise_in("game/assets", &["modules", "--json"]).json();
     let names: Vec<_> = listed.as_array().unwrap().iter().map(|module| module["name"].as_str().unwrap()).collect();
     let bundle = Bundle::open(&mortise_testing::bundle()).unwrap();
-    assert_eq!(names, bundle.names().map(|name| &**name).collect::<Vec<_>>());
+    assert_eq!(names, bundle.names().map(|name| &**name).filter(|name| *name != "example/spin").collect::<Vec<_>>());
     assert_eq!(desk.mortise_in("game", &["sync", "--json"]).json()["changed"], false);
     assert_eq!(desk.mortise(&["modules", "--json"]).json(), listed, "outside a project, the bundle is listed");
 }
@@ -25,7 +25,7 @@ fn new_replaces_nothing_and_takes_any_name() {
     let name = if cfg!(windows) { "Zoë's game #1" } else { r#"Zoë's "game" \ #1"# };
     desk.write(&format!("{name}/.gitignore"), "*.blend1");
     assert_eq!(desk.mortise(&["new", name, "--json"]).json()["name"], name);
-    assert_eq!(desk.read(&format!("{name}/.gitignore")), "*.blend1\n.mortise/\n");
+    assert_eq!(desk.read(&format!("{name}/.gitignore")), "*.blend1\n.mortise/\nmortise.local.toml\n");
     assert_eq!(Project::read(&desk.path(name)).unwrap().name, name);
 
     desk.write("other/assets/main.scene.json", "mine");
@@ -55,7 +55,7 @@ fn a_package_file_is_installed_and_runs_after_the_project_moves() {
     spin.write_file(&desk.path("game/spin.zip")).unwrap();
     desk.want(r#""example/spin" = { file = "spin.zip" }"#);
     desk.edit("game/assets/main.scene.json", r#""camera": {}"#, r#""camera": {}, "spin": {}"#);
-    let play = |project| desk.mortise(&["run", project, "--headless", "--ticks", "3", "--json"]).json();
+    let play = |project| desk.mortise(&["run", project, "--headless", "--ticks", "3", "--json", "--trust-all"]).json();
     let first = play("game");
     assert!(ran(&first, "example/spin") && desk.path("home/store").join(&spin.hash).is_dir());
 

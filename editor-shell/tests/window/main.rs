@@ -3,8 +3,11 @@
 //! With `MORTISE_SCREENSHOTS` set to a folder, the tests save pictures of their steps there.
 
 mod inspector;
+mod jobs;
 mod journey;
+mod modules;
 mod outliner;
+mod profiler;
 mod session;
 mod shell;
 mod viewport;

@@ -28,6 +28,11 @@ impl Session {
         Ok(Self { editor, file, folder })
     }
 
+    /// Works an editor that is open already.
+    pub fn of(editor: Editor) -> Result<Self> {
+        Ok(Self { editor, file: PathBuf::new(), folder: tempfile::tempdir()? })
+    }
+
     /// Opens a native scene that is given as text.
     pub fn with_scene(scene: &str) -> Result<Self> {
         let folder = tempfile::tempdir()?;
