@@ -2,7 +2,11 @@
 
 mod calls;
 mod physics;
+mod playground;
 mod process;
+mod reload;
+mod resolve;
+mod startup;
 mod systems;
 mod timing;
 
@@ -44,6 +48,9 @@ const GROUPS: &[Group] = &[
     (&["physics-tick"], physics::run),
     (&["call-native", "call-component"], calls::run),
     (&["call-process"], process::run),
+    (&["reload-native", "reload-component"], reload::run),
+    (&["resolve"], resolve::run),
+    (&["startup-200-modules"], startup::run),
 ];
 
 /// A folder of the checkout.
