@@ -30,7 +30,7 @@ const MARGIN: f32 = 10.0;
 /// Above the bars, for the caption.
 const CAPTION: f32 = 22.0;
 /// Left of the bars, for the scale.
-const GUTTER: f32 = 30.0;
+const GUTTER: f32 = 40.0;
 
 /// Draws the latest frames that fit. A click pins a frame, or lets the pinned one go.
 pub fn draw(ui: Ui, frames: &Frames, pinned: &mut Option<u64>) -> Result<()> {

@@ -170,11 +170,14 @@ fn tally(
 
 impl Table {
     pub fn header(&self) -> Vec<TableColumn> {
-        let width = if self.columns.len() == 1 { 120.0 } else { 72.0 };
         let figures = self.columns.iter().map(|column| TableColumn {
             title: column.title.to_owned(),
             tooltip: column.tooltip.to_owned(),
-            width,
+            width: match column.unit {
+                _ if self.columns.len() == 1 => 120.0,
+                Unit::Count | Unit::Percent => 56.0,
+                Unit::Milliseconds | Unit::Bytes => 72.0,
+            },
             numeric: true,
         });
         let names = TableColumn { title: self.noun.to_owned(), tooltip: String::new(), width: 0.0, numeric: false };
@@ -196,7 +199,9 @@ impl Table {
     pub fn cells(&self, row: &Row) -> Vec<String> {
         let text =
             |(column, figure): (&Column, &Option<f64>)| figure.map_or_else(String::new, |it| column.unit.show(it));
-        [row.name.clone()].into_iter().chain(self.columns.iter().zip(&row.figures).map(text)).collect()
+        // Nearly every row would start with the built-in modules' publisher, and there is little room.
+        let name = row.name.strip_prefix("mortise/").unwrap_or(&row.name);
+        [name.to_owned()].into_iter().chain(self.columns.iter().zip(&row.figures).map(text)).collect()
     }
 
     /// An object for each row, by name, with its figures under their columns' titles.
