@@ -49,6 +49,8 @@ fn a_missing_altered_or_truncated_module() {
     let middle = bytes.len() / 2;
     bytes[middle] ^= 1;
     fs::write(&library, &bytes).unwrap();
+    // Or the good copy that the first run made would serve.
+    fs::remove_dir_all(desk.path("home/cache/builds")).unwrap();
     desk.assert_game_refused(&["`mortise/clock`", "was altered"]);
     fs::write(&library, &bytes[..middle]).unwrap();
     desk.assert_game_refused(&["`mortise/clock`", "truncated"]);

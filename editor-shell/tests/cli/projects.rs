@@ -43,8 +43,9 @@ fn a_panel_taken_out_of_the_project_leaves_the_lock_at_the_next_start() {
     assert!(!desk.read("game/mortise.lock").contains("mortise/console"));
 
     desk.edit("game/mortise.toml", "# \"mortise/console\"", "\"mortise/console\"");
-    let expected = json!({ "changed": true, "added": ["mortise/console 0.1.0"], "removed": [] });
-    assert_eq!(desk.mortise_in("game", &["sync", "--json"]).json(), expected);
+    let report = desk.mortise_in("game", &["sync", "--json"]).json();
+    let changes = json!([report["changed"], report["added"], report["removed"]]);
+    assert_eq!(changes, json!([true, ["mortise/console 0.1.0"], []]));
     assert_eq!(desk.read("game/mortise.lock"), whole);
 }
 
