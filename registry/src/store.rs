@@ -129,20 +129,32 @@ impl Store {
         if self.get(&sealed.hash)?.is_none() {
             let scratch = self.scratch()?;
             sealed.unpack(&scratch.join("package"))?;
-            let _turn = self.turn()?;
-            // Another program may have got there first, and then its copy serves.
-            if self.get(&sealed.hash)?.is_none() {
-                if folder.exists() {
-                    self.writing(fs::rename(&folder, scratch.join("damaged")))?;
-                }
-                self.writing(fs::rename(scratch.join("package"), &folder))?;
-            }
+            self.put_in_place(&scratch, "package", &folder, || matches!(self.get(&sealed.hash), Ok(Some(_))))?;
         }
         if let Some(signature) = &sealed.signature {
             let file = self.signature_file(&sealed.hash, &signature.key);
             disk::write_if_changed(&file, signature.to_string().as_bytes()).with_hint(NO_ROOM)?;
         }
         Ok(Package { folder, manifest: sealed.manifest, hash: sealed.hash })
+    }
+
+    /// Moves the folder `name` of `scratch` to `place`, instead of a damaged one. If another program
+    /// got there first, `is_whole` says so, and its copy serves.
+    pub(crate) fn put_in_place(
+        &self,
+        scratch: &Scratch,
+        name: &str,
+        place: &Path,
+        is_whole: impl Fn() -> bool,
+    ) -> Result<()> {
+        let _turn = self.turn()?;
+        if is_whole() {
+            return Ok(());
+        }
+        if place.exists() {
+            self.writing(fs::rename(place, scratch.join("damaged")))?;
+        }
+        self.writing(fs::rename(scratch.join(name), place))
     }
 
     /// A new scratch folder. When no program has one, those that killed programs left are removed.

@@ -11,7 +11,10 @@ use mortise_runtime::{Context, Error, Result};
 
 use super::url::Url;
 use super::{Access, offline};
-use crate::Store;
+use crate::{Store, disk};
+
+/// The file of a checkout that lists the others that had contents, as JSON.
+const LISTING: &str = ".mortise-checkout";
 
 /// The commit that a branch, a tag or a whole commit hash stands for now; with no `rev`, that of
 /// the default branch. A repository given as a path counts from `base`.
@@ -35,7 +38,7 @@ pub fn resolve(url: &str, rev: Option<&str>, base: &Path, access: &Access) -> Re
     })
 }
 
-/// The folder in the store that holds the files of `commit`, which is fetched unless it is there.
+/// The folder in the store that holds the files of `commit`, which is fetched unless it is there whole.
 /// Submodules are not fetched, and a link becomes a file that holds its target.
 pub fn checkout(url: &str, commit: &str, base: &Path, store: &Store, access: &Access) -> Result<PathBuf> {
     let remote = Remote::new(url, base, access)?;
@@ -45,18 +48,27 @@ pub fn checkout(url: &str, commit: &str, base: &Path, store: &Store, access: &Ac
     }
     let checkouts = store.folder().join(Source::CHECKOUTS);
     let folder = checkouts.join(commit);
-    if folder.is_dir() {
+    if is_whole(&folder) {
         return Ok(folder);
     }
     let scratch = store.scratch()?;
     let (repository, tree) = (scratch.join("repository"), scratch.join("tree"));
     store.writing(fs::create_dir_all(&tree).and_then(|()| fs::create_dir_all(&checkouts)))?;
     remote.fetch(commit, &repository, &tree).within(format_args!("commit {commit} of {url}"))?;
-    match fs::rename(&tree, &folder) {
-        // Another program got there first.
-        Err(_) if folder.is_dir() => Ok(folder),
-        renamed => store.writing(renamed).map(|()| folder),
-    }
+    let files = disk::files_below(&tree)?.into_iter().filter(|(name, _)| has_contents(&tree.join(name)));
+    let names: Vec<_> = files.map(|(name, _)| name).collect();
+    store.writing(fs::write(tree.join(LISTING), serde_json::to_vec(&names)?))?;
+    store.put_in_place(&scratch, "tree", &folder, || is_whole(&folder)).map(|()| folder.clone())
+}
+
+/// A build may rewrite a file such as `Cargo.lock`, so only a missing or emptied one counts as damage.
+fn is_whole(checkout: &Path) -> bool {
+    let listed = fs::read(checkout.join(LISTING)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    listed.is_some_and(|names: Vec<String>| names.iter().all(|name| has_contents(&checkout.join(name))))
+}
+
+fn has_contents(file: &Path) -> bool {
+    file.metadata().is_ok_and(|facts| facts.len() > 0)
 }
 
 fn is_commit(text: &str) -> bool {

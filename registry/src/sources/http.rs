@@ -146,7 +146,7 @@ impl Client {
 
     /// Makes a request until it succeeds or cannot. None stands for 404.
     pub fn exchange(&self, call: &Call) -> Result<Option<Reply>> {
-        self.retry(|_| self.attempt(call)).within(&call.url)
+        self.retry(|_| self.attempt(call)).within(call.url.path())
     }
 
     /// Makes a request once. None stands for 404.

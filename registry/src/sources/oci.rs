@@ -18,7 +18,6 @@ const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 const CONFIG_TYPE: &str = "application/vnd.mortise.module.v1+json";
 const PACKAGE_TYPE: &str = "application/vnd.mortise.package.v1+zip";
 const RELEASE_ANNOTATION: &str = "mortise.release";
-const EMPTY_CONFIG: &[u8] = b"{}";
 const PAGE_LIMIT: usize = 1000;
 /// How many manifests are asked for at once.
 const PARALLEL_READS: usize = 6;
@@ -122,11 +121,12 @@ impl Oci {
     }
 
     fn tag(&self, name: &ModuleName, release: &Release) -> Result<()> {
-        let config = format!("sha256:{}", disk::sha256(EMPTY_CONFIG));
+        let config = config_of(release);
+        let digest = format!("sha256:{}", disk::sha256(&config));
         let manifest = serde_json::to_vec(&json!({
             "schemaVersion": 2,
             "mediaType": MANIFEST_TYPE,
-            "config": { "mediaType": CONFIG_TYPE, "digest": config, "size": EMPTY_CONFIG.len() },
+            "config": { "mediaType": CONFIG_TYPE, "digest": digest, "size": config.len() },
             "layers": [{ "mediaType": PACKAGE_TYPE, "digest": format!("sha256:{}", release.digest), "size": release.size }],
             "annotations": {
                 "org.opencontainers.image.description": release.description,
@@ -137,6 +137,11 @@ impl Oci {
         let call = self.manifest_call("PUT", name, &release.version)?.body(MANIFEST_TYPE, &manifest);
         self.client.exchange(&call)?.map(drop).ok_or_else(|| Error::failed("the server did not take the tag"))
     }
+}
+
+/// A manifest must have a config. Each release has its own, so that no two publishers write one blob.
+fn config_of(release: &Release) -> Vec<u8> {
+    json!({ "package": release.digest }).to_string().into_bytes()
 }
 
 impl Backend for Oci {
@@ -160,7 +165,7 @@ impl Backend for Oci {
 
     fn add(&self, name: &ModuleName, release: &Release, file: &[u8], check: &EntryCheck) -> Result<()> {
         let version = &release.version;
-        self.upload(name, EMPTY_CONFIG).and_then(|()| self.upload(name, file)).within("uploading")?;
+        self.upload(name, &config_of(release)).and_then(|()| self.upload(name, file)).within("uploading")?;
         // A server overwrites a tag without a word and has no lock. So the check comes after the
         // slow upload, and the tag is read back.
         let versions = self.versions(name)?;

@@ -48,7 +48,13 @@ fn a_revision_becomes_a_commit_and_the_commit_a_folder_of_the_store() {
             scope.spawn(|| checkout(&first).unwrap());
         }
     });
-    assert_eq!(site.stored(), [format!("git/{first}/saw/module.toml")]);
+    let files = [".mortise-checkout", "saw/module.toml"].map(|name| format!("git/{first}/{name}"));
+    assert_eq!(site.stored(), files);
+    for emptied in files.map(|name| site.store().folder().join(name)) {
+        fs::write(&emptied, "").unwrap();
+        checkout(&first).unwrap();
+        assert_ne!(fs::read(emptied).unwrap(), b"");
+    }
     assert!(!checkout(&second).unwrap().join("link").is_symlink());
     assert_refused(checkout(&"1".repeat(40)), &["no such commit"]);
 
