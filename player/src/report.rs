@@ -36,6 +36,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// The cause.
+    pub fn error(&self) -> &Error {
+        &self.error
+    }
+
     /// An error from a module of a kernel that echoes its log. A module may log an error as well as
     /// return it, and the user should read it once.
     pub fn of_run(error: Error, kernel: &Kernel) -> Self {

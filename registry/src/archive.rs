@@ -53,6 +53,11 @@ pub fn write(entries: impl IntoIterator<Item = Entry>, out: &Path) -> Result<()>
     disk::write_if_changed(out, &zip.finish().map_err(Error::failed).within(out.display())?.into_inner())
 }
 
+/// Unpacks a zip into the empty `folder`, under the same rules and limits as a package file.
+pub fn unpack(zip: &Path, folder: &Path) -> Result<()> {
+    Checked::open(zip)?.unpack(folder)
+}
+
 /// A zip whose listing has been checked: every entry is a plain file or folder, stays inside the
 /// folder that it is unpacked to, has a name of its own on every system, and is within the limits.
 pub(crate) struct Checked(ZipArchive<BufReader<File>>);
@@ -143,7 +148,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Whether `path`, written with `/`, stays inside the folder that it counts from, on every system.
-pub(crate) fn is_plain_path(path: &str) -> bool {
+pub fn is_plain_path(path: &str) -> bool {
     path.split('/').all(is_plain_name)
 }
 

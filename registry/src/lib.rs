@@ -20,9 +20,12 @@
 pub mod archive;
 mod bundle;
 mod catalog;
+pub mod clean;
 mod component;
 mod conflict;
 mod disk;
+mod draft;
+pub mod history;
 mod package;
 mod plan;
 mod project;
@@ -31,14 +34,18 @@ pub mod resolve;
 mod signing;
 pub mod sources;
 mod store;
+mod support;
+mod wanted;
 
 pub use bundle::Bundle;
 pub use component::wrap_component;
+pub use draft::Draft;
 pub use package::{Code, Package};
-pub use plan::Plan;
-pub use project::{Origin, Project, Wanted};
+pub use plan::{Plan, Planner};
+pub use project::Project;
 pub use signing::{KeyOrigin, PublisherKey};
 pub use store::Store;
+pub use wanted::{Origin, Registration, Wanted};
 
 /// The version of Mortise that this is.
 pub fn mortise_version() -> semver::Version {

@@ -234,7 +234,9 @@ fn levelled(text: &str) -> String {
 fn other_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let mut files = BTreeMap::new();
     for top in [WIT_FOLDER, Package::TEMPLATE_FOLDER].into_iter().filter(|top| folder.join(top).is_dir()) {
-        let belongs = |name: &str| if top == WIT_FOLDER { name.ends_with(".wit") } else { !name.split('/').any(|part| part.starts_with('.')) };
+        let belongs = |name: &str| {
+            if top == WIT_FOLDER { name.ends_with(".wit") } else { !name.split('/').any(|part| part.starts_with('.')) }
+        };
         let found = disk::files_below(&folder.join(top))?.into_iter().filter(|(name, _)| belongs(name));
         files.extend(found.map(|(name, path)| (format!("{top}/{name}"), path)));
     }
@@ -245,7 +247,11 @@ fn other_files(folder: &Path) -> Result<BTreeMap<String, PathBuf>> {
 fn mirror_other_files(source: &Path, out: &Path) -> Result<BTreeMap<String, String>> {
     let mut hashes = BTreeMap::new();
     for (name, path) in other_files(source)? {
-        let bytes = if name.starts_with(WIT_FOLDER) { levelled(&disk::read_text(&path)?).into_bytes() } else { fs::read(&path).within(path.display())? };
+        let bytes = if name.starts_with(WIT_FOLDER) {
+            levelled(&disk::read_text(&path)?).into_bytes()
+        } else {
+            fs::read(&path).within(path.display())?
+        };
         disk::write_if_changed(&out.join(&name), &bytes)?;
         hashes.insert(name, disk::sha256(&bytes));
     }

@@ -1,41 +1,17 @@
 //! `mortise.toml`: the modules that a project wants.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use mortise_manifest::{ModuleName, ParseError, Placement, parse_toml};
+use mortise_manifest::{ModuleName, ParseError, parse_toml};
 use mortise_runtime::{Context, Error, Result};
 use semver::VersionReq;
-use serde::de::{self, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
-use crate::{Bundle, disk, mortise_version};
+use crate::{Bundle, Origin, Registration, Wanted, disk, history, mortise_version};
 
-/// Where a wanted module comes from. Paths count from the project's folder and are written with `/`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Origin {
-    /// The bundled registry.
-    #[default]
-    Bundle,
-    /// A built package, or a source folder that holds one.
-    Path(String),
-    /// A package file.
-    File(String),
-}
-
-/// One entry of `[modules]`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Wanted {
-    /// The versions that will do; any, if absent.
-    pub version: Option<VersionReq>,
-    /// Where it comes from.
-    pub origin: Origin,
-    /// Where it runs, if the project says.
-    pub placement: Option<Placement>,
-    /// If it is broken, the project starts without it.
-    pub optional: bool,
-}
+/// The publisher of the built-in modules.
+const BUILT_IN: &str = "mortise";
 
 /// A project: its folder, and its `mortise.toml`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,8 +20,12 @@ pub struct Project {
     pub folder: PathBuf,
     /// Its name for people.
     pub name: String,
+    /// The registries that it takes modules from, by the names that it gives them.
+    pub registries: BTreeMap<String, Registration>,
     /// The modules that it asks for. Their dependencies come along.
     pub modules: BTreeMap<ModuleName, Wanted>,
+    /// This developer's own entries, from [`Self::LOCAL_FILE`]. They run, but never reach the lock on disk.
+    pub overrides: BTreeMap<ModuleName, Wanted>,
     /// The chosen provider of each interface that has several.
     pub slots: BTreeMap<String, ModuleName>,
     /// Each module's settings.
@@ -55,6 +35,8 @@ pub struct Project {
 impl Project {
     /// The name of the file, in a project's folder.
     pub const FILE: &str = "mortise.toml";
+    /// The name of the file beside it that is not committed.
+    pub const LOCAL_FILE: &str = "mortise.local.toml";
     /// The latest format that this build reads, and the one it writes.
     pub const FORMAT: u32 = 1;
 
@@ -63,16 +45,65 @@ impl Project {
         folder.ancestors().find(|folder| folder.join(Self::FILE).is_file())
     }
 
-    /// Reads the project in `folder`, refusing one that does not accept this version of Mortise.
+    /// Reads the project in `folder`, refusing one that does not accept this version of Mortise. A
+    /// change that was cut short is finished first.
     pub fn read(folder: &Path) -> Result<Self> {
-        let file = folder.join(Self::FILE);
-        Self::parse(folder, &disk::read_text(&file)?).within(file.display())
+        history::settle(folder)?;
+        Self::with_text(folder, &disk::read_text(&folder.join(Self::FILE))?)
+    }
+
+    /// The project in `folder` as it would be if `text` were its `mortise.toml`.
+    pub fn with_text(folder: &Path, text: &str) -> Result<Self> {
+        let mut project = Self::parse(folder, text).within(folder.join(Self::FILE).display())?;
+        let local = folder.join(Self::LOCAL_FILE);
+        if local.is_file() {
+            let parsed = parse_toml(&disk::read_text(&local)?, Self::FORMAT).map_err(refusal);
+            let LocalFile { modules } = parsed.within(local.display())?;
+            project.check_entries(&modules).within(local.display())?;
+            project.overrides = modules;
+        }
+        Ok(project)
     }
 
     /// A project, in memory only, that wants every bundled module.
     pub fn of_bundle(folder: &Path, bundle: &Bundle) -> Self {
         let modules = bundle.names().map(|name| (name.clone(), Wanted::default())).collect();
         Self { folder: folder.to_owned(), modules, ..Self::default() }
+    }
+
+    /// The project as this developer runs it.
+    #[must_use]
+    pub fn overridden(&self) -> Self {
+        let mut project = self.clone();
+        project.modules.extend(std::mem::take(&mut project.overrides));
+        project
+    }
+
+    /// The one registry that a name is bound to, with its own name. None for a module that comes
+    /// from the bundle, a path, a file or git, and where no registry serves the name.
+    ///
+    /// Only the project decides this. What the registries hold plays no part, so that publishing a
+    /// name in one can never capture it from another.
+    pub fn registry_of(&self, name: &ModuleName, bundle: &Bundle) -> Result<Option<(&String, &Registration)>> {
+        match self.modules.get(name).map(|wanted| &wanted.origin) {
+            Some(Origin::Registry(registry)) => return Ok(self.registries.get_key_value(registry)),
+            Some(Origin::Bundle) | None => {}
+            Some(_) => return Ok(None),
+        }
+        let publisher = name.split('/').next().unwrap_or_default();
+        let claimed = self.registries.iter().find(|(_, registry)| registry.publishers.iter().any(|its| its == publisher));
+        if claimed.is_some() || publisher == BUILT_IN || bundle.names().any(|bundled| bundled == name) {
+            return Ok(claimed);
+        }
+        let mut general = self.registries.iter().filter(|(_, registry)| registry.publishers.is_empty());
+        match (general.next(), general.next()) {
+            (Some((one, _)), Some((other, _))) => {
+                Err(Error::invalid(format!("`{name}` could come from the registry `{one}` or from `{other}`")).with_hint(
+                    format!("give one of them `publishers = [\"{publisher}\"]` under `[registries]` in mortise.toml"),
+                ))
+            }
+            (only, _) => Ok(only),
+        }
     }
 
     fn parse(folder: &Path, text: &str) -> Result<Self> {
@@ -84,10 +115,44 @@ impl Project {
                     .with_hint(format!("install Mortise {mortise}, or change `mortise` under `[project]`")));
             }
         }
-        let refusal = |error: ParseError| disk::refusal(error, "correct it there; docs/projects.md describes each key");
-        let File { project, modules, slots, settings, .. } = parse_toml(text, Self::FORMAT).map_err(refusal)?;
-        Ok(Self { folder: folder.to_owned(), name: project.name, modules, slots, settings })
+        let File { project, registries, modules, slots, settings, .. } = parse_toml(text, Self::FORMAT).map_err(refusal)?;
+        let (folder, name, overrides) = (folder.to_owned(), project.name, BTreeMap::new());
+        let project = Self { folder, name, registries, modules, overrides, slots, settings };
+        project.check_claims()?;
+        project.check_entries(&project.modules)?;
+        Ok(project)
     }
+
+    fn check_claims(&self) -> Result<()> {
+        let mut claims = BTreeMap::new();
+        for (name, registry) in &self.registries {
+            for publisher in &registry.publishers {
+                if publisher == BUILT_IN {
+                    return Err(Error::invalid(format!("the registry `{name}` claims the built-in modules' names"))
+                        .with_hint(format!("to replace one, give its own entry `registry = \"{name}\"`")));
+                }
+                if let Some(other) = claims.insert(publisher, name).filter(|other| *other != name) {
+                    return Err(Error::invalid(format!("the registries `{other}` and `{name}` both claim `{publisher}`"))
+                        .with_hint("take it out of the `publishers` of one"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_entries(&self, modules: &BTreeMap<ModuleName, Wanted>) -> Result<()> {
+        modules.iter().try_for_each(|(name, wanted)| match &wanted.origin {
+            Origin::Registry(registry) if !self.registries.contains_key(registry) => {
+                Err(Error::not_found(format!("`{name}` is to come from the registry `{registry}`, which is not listed"))
+                    .with_hint(format!("add a line under `[registries]` in mortise.toml: {registry} = \"ADDRESS\"")))
+            }
+            _ => Ok(()),
+        })
+    }
+}
+
+pub(crate) fn refusal(error: ParseError) -> Error {
+    disk::refusal(error, "correct it there; docs/projects.md describes each key")
 }
 
 #[derive(Deserialize)]
@@ -97,11 +162,20 @@ struct File {
     _format: u32,
     project: Header,
     #[serde(default)]
+    registries: BTreeMap<String, Registration>,
+    #[serde(default)]
     modules: BTreeMap<ModuleName, Wanted>,
     #[serde(default)]
     slots: BTreeMap<String, ModuleName>,
     #[serde(default)]
     settings: BTreeMap<ModuleName, toml::Table>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LocalFile {
+    #[serde(default)]
+    modules: BTreeMap<ModuleName, Wanted>,
 }
 
 #[derive(Deserialize)]
@@ -120,57 +194,4 @@ struct VersionOnly {
 #[derive(Deserialize)]
 struct Accepts {
     mortise: VersionReq,
-}
-
-/// The long form of an entry of `[modules]`.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WantedTable {
-    version: Option<VersionReq>,
-    path: Option<String>,
-    file: Option<String>,
-    placement: Option<Placement>,
-    #[serde(default)]
-    optional: bool,
-}
-
-impl<'de> Deserialize<'de> for Wanted {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        struct EitherForm;
-
-        impl<'de> Visitor<'de> for EitherForm {
-            type Value = Wanted;
-
-            fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-                out.write_str(r#"a version range in quotes, such as "0.1", or a table such as { path = "modules/x" }"#)
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Wanted, E> {
-                let version = text.parse().map_err(|_| E::invalid_value(de::Unexpected::Str(text), &self))?;
-                Ok(Wanted { version: Some(version), ..Wanted::default() })
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Wanted, A::Error> {
-                let WantedTable { version, path, file, placement, optional } =
-                    WantedTable::deserialize(de::value::MapAccessDeserializer::new(map))?;
-                let origin = match (path, file) {
-                    (None, None) => Origin::Bundle,
-                    (Some(path), None) => Origin::Path(portable(&path)),
-                    (None, Some(file)) => Origin::File(portable(&file)),
-                    (Some(_), Some(_)) => return Err(de::Error::custom("a module has a `path` or a `file`, not both")),
-                };
-                Ok(Wanted { version, origin, placement, optional })
-            }
-        }
-
-        input.deserialize_any(EitherForm)
-    }
-}
-
-/// One spelling for a path however it was typed, so that the lock is the same for everyone.
-fn portable(path: &str) -> String {
-    let path = path.replace('\\', "/");
-    let root = &path[..path.len() - path.trim_start_matches('/').len()];
-    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    if root.is_empty() && parts.is_empty() { ".".to_owned() } else { format!("{root}{}", parts.join("/")) }
 }

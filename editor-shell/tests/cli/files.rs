@@ -94,7 +94,7 @@ fn a_lone_file_needs_no_project_and_nothing_is_written_beside_it() {
     image::RgbImage::new(3, 2).save(desk.path("lone/picture.png")).unwrap();
     // From inside another project, whose broken file shows that it is not the one used.
     desk.write("game/mortise.toml", "broken");
-    assert_eq!(desk.mortise_in("game", &["info", "../lone/a level.scene.json", "--json"]).json()["entities"], 5);
+    assert_eq!(desk.mortise_in("game", &["info", "../lone/a level.scene.json", "--json"]).json()["entities"], 34);
     let facts = desk.mortise_in("game", &["info", "../lone/picture.png", "--json"]).json();
     assert_eq!((facts["width"].as_u64(), facts["height"].as_u64()), (Some(3), Some(2)));
     assert_eq!(desk.files("lone"), ["a level.scene.json", "picture.png"]);

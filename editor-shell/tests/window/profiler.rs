@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use mortise_testing::desktop::Editor;
+use serde_json::Value;
 
 use crate::session::Session;
 
@@ -21,7 +22,14 @@ fn column(editor: &Editor, index: usize) -> Result<Vec<f64>> {
 #[test]
 fn a_recording_of_play_is_sorted_filtered_and_pinned() -> Result<()> {
     let scene = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/playground/assets/playground.scene.json");
-    let mut session = Session::with_scene(&fs::read_to_string(scene)?)?;
+    let mut scene: Value = serde_json::from_slice(&fs::read(scene)?)?;
+    // A lone file has only the built-in modules, and Play refuses a record that none of them handles.
+    for entity in scene["entities"].as_array_mut().unwrap() {
+        if let Some(Value::Object(records)) = entity.get_mut("components") {
+            records.remove("spin");
+        }
+    }
+    let mut session = Session::with_scene(&scene.to_string())?;
     let editor = &mut session.editor;
     editor.click("tabs > Profiler")?;
     editor.wait_for_words("profiler", "Press Record")?;

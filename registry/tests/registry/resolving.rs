@@ -1,14 +1,24 @@
 //! The resolver: a small registry, and the versions or the message expected.
 
-use mortise_registry::resolve::{Releases, Requirements, Selection, follow_pins, resolve};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use mortise_manifest::ModuleName;
+use mortise_registry::resolve::{Demands, Offer, Offers, Selection, Standing, follow_pins, resolve};
 use semver::Version;
 
-/// From `a ^1, b =2`. Every publisher is `x`.
-fn requirements(text: &str) -> Requirements {
-    let pairs = text.split(',').filter_map(|entry| entry.trim().split_once(' '));
-    pairs
-        .map(|(name, range)| (format!("x/{name}").parse().expect("a name"), Some(range.parse().expect("a range"))))
-        .collect()
+type Releases = BTreeMap<ModuleName, Offers>;
+
+/// From `a ^1, b =2, slot c`. Every publisher is `x`, and the one slot is `x:slot`.
+fn requirements(text: &str) -> Demands {
+    let (mut demands, module) = (Demands::default(), |name| format!("x/{name}").parse().expect("a name"));
+    for pair in text.split(',').filter_map(|entry| entry.trim().split_once(' ')) {
+        match pair {
+            ("slot", provider) => drop(demands.slots.insert("x:slot".to_owned(), module(provider))),
+            (name, range) => drop(demands.modules.insert(module(name), Some(range.parse().expect("a range")))),
+        }
+    }
+    demands
 }
 
 /// From `a 1.0.0, b 2.0.0`.
@@ -19,13 +29,16 @@ fn selection(text: &str) -> Selection {
         .collect()
 }
 
-/// From lines of `a 1.0.0: b ^1, c ^2`.
+/// From lines of `a 1.0.0: b ^1, c ^2`. A line that ends in `!` is yanked.
 fn releases(lines: &[&str]) -> Releases {
     let mut releases = Releases::new();
     for line in lines {
+        let standing = if line.ends_with('!') { Standing::Barred("is yanked".to_owned()) } else { Standing::Good };
+        let line = line.trim_end_matches('!');
         let (release, needs) = line.split_once(':').unwrap_or((line, ""));
         for (name, version) in selection(release) {
-            releases.entry(name).or_default().insert(version, requirements(needs));
+            let offer = Offer { demands: requirements(needs), standing: standing.clone() };
+            Rc::make_mut(releases.entry(name).or_default()).insert(version, offer);
         }
     }
     releases
@@ -33,7 +46,7 @@ fn releases(lines: &[&str]) -> Releases {
 
 #[track_caller]
 fn check(registry: &[&str], wanted: &str, pins: &str, expected: Result<&str, &[&str]>) {
-    let outcome = resolve(&requirements(wanted), &releases(registry), &selection(pins));
+    let outcome = resolve(&requirements(wanted), &releases(registry), &selection(pins), &BTreeSet::new());
     let sentences =
         |error: mortise_runtime::Error| error.message.lines().skip(1).map(str::trim).collect::<Vec<_>>().join("\n");
     assert_eq!(outcome.map_err(sentences), expected.map(selection).map_err(|lines| lines.join("\n")));
@@ -68,7 +81,21 @@ fn a_conflict_names_both_chains() {
 }
 
 #[test]
+fn a_slot_has_one_provider() {
+    let registry = ["a 1.0.0: slot p", "a 1.1.0: slot q", "b 1.0.0: a ^1.1"];
+    check(&registry, "a ^1, slot p", "", Ok("a 1.0.0"));
+    let expected = [
+        "the project needs `x/b` ^1",
+        "the project picks `x/p` as the provider of `x:slot`",
+        "`x/b` 1.0.0 needs `x/a` ^1.1",
+        "`x/a` 1.1.0 picks `x/q` as the provider of `x:slot`",
+    ];
+    check(&registry, "b ^1, slot p", "", Err(&expected));
+}
+
+#[test]
 fn what_is_missing_is_said() {
+    check(&["a 1.0.0!", "a 2.0.0"], "a ^1", "", Err(&["the project needs `x/a` ^1, but 1.0.0 is yanked"]));
     check(&["a 1.0.0"], "a ^2", "", Err(&["the project needs `x/a` ^2, but there is only 1.0.0"]));
     let expected = ["the project needs `x/a` ^1", "`x/a` 1.0.0 needs `x/b` ^1, but there is no such module"];
     check(&["a 1.0.0: b ^1"], "a ^1", "", Err(&expected));
@@ -88,12 +115,14 @@ fn it_agrees_with_brute_force_on_seeded_registries() {
             let mut need = |name| {
                 (random(3) == 0).then(|| format!("{name} {}{}", ["=", ">=", "<"][random(3) as usize], 1 + random(3)))
             };
-            NAMES.into_iter().filter_map(&mut need).collect::<Vec<_>>().join(",")
+            let modules: Vec<_> = NAMES.into_iter().filter_map(&mut need).collect();
+            modules.join(",") + [",slot p", ",slot q", "", "", "", ""][random(6) as usize]
         };
         let lines: Vec<_> =
             (0..12).map(|index| format!("{} {}.0.0: {}", NAMES[index / 3], 1 + index % 3, needs())).collect();
-        let (registry, wanted) =
-            (releases(&lines.iter().map(String::as_str).collect::<Vec<_>>()), requirements(&needs()));
+        let wanted = requirements(&needs());
+        let lines: Vec<_> = lines.into_iter().map(|line| line + if random(12) == 0 { "!" } else { "" }).collect();
+        let registry = releases(&lines.iter().map(String::as_str).collect::<Vec<_>>());
         let assignment = |code: u64| -> Selection {
             registry
                 .keys()
@@ -101,9 +130,14 @@ fn it_agrees_with_brute_force_on_seeded_registries() {
                 .map(|(name, digit)| (name.clone(), Version::new(1 + code / digit % 3, 0, 0)))
                 .collect()
         };
-        let exists = (0..81).any(|code| follow_pins(&wanted, &registry, &assignment(code)).is_some());
-        match resolve(&wanted, &registry, &Selection::new()) {
-            Ok(chosen) => assert_eq!(follow_pins(&wanted, &registry, &chosen), Some(chosen), "{lines:#?}"),
+        let exists = (0..81).any(|code| follow_pins(&wanted, &registry, &assignment(code)).unwrap().is_some());
+        let pins = if random(2) == 0 { assignment(random(81)) } else { Selection::new() };
+        match resolve(&wanted, &registry, &pins, &BTreeSet::new()) {
+            Ok(chosen) => {
+                assert_eq!(follow_pins(&wanted, &registry, &chosen).unwrap().as_ref(), Some(&chosen), "{lines:#?}");
+                let kept = follow_pins(&wanted, &registry, &pins).unwrap();
+                assert!(kept.is_none_or(|kept| kept == chosen), "pins that fit were moved: {lines:#?}");
+            }
             Err(error) => assert!(!exists && error.message.contains("the project needs"), "{error}\n{lines:#?}"),
         }
         solvable += u32::from(exists);
