@@ -4,6 +4,8 @@
 
 mod claims;
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -56,7 +58,9 @@ kinds!(
     Command = "commands",
     Panel = "panels",
     Importer = "importers",
-    Format = "formats"
+    Format = "formats",
+    Overlay = "overlays",
+    Action = "actions"
 );
 
 /// The shape of a component's record in the document. The inspector is generated from it.
@@ -126,6 +130,9 @@ pub struct Field {
     /// Editors do not show it.
     #[serde(default)]
     pub hidden: bool,
+    /// Editors show it only while each of these other fields has one of the listed values.
+    #[serde(default)]
+    pub when: BTreeMap<String, Vec<Value>>,
 }
 
 /// What a [`Field`] holds.
@@ -146,6 +153,8 @@ pub enum FieldType {
     Choice,
     /// A file's path from the project's folder.
     Asset,
+    /// The id of another entity of the scene.
+    Entity,
     /// Three numbers.
     Vec3,
     /// Three angles in radians, about the fixed X, then Y, then Z axis; shown in degrees.
@@ -414,4 +423,29 @@ pub struct Format {
     /// of these names serves as the project's folder, which asset paths start from.
     #[serde(default)]
     pub root_markers: Vec<String>,
+}
+
+/// Lines over the viewport, which a module gives through `mortise:overlay`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Overlay {
+    /// Its name, unique among all overlays.
+    pub name: String,
+    /// Its name for people.
+    pub title: String,
+    /// While it is off, it is still drawn for the selection if that has one of these components.
+    #[serde(default)]
+    pub components: Vec<String>,
+}
+
+/// Something that a player can ask for, read through `mortise:input`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Action {
+    /// Its name. Modules that declare the same one share it, with the first one's bindings.
+    pub name: String,
+    /// Its name for people.
+    pub title: String,
+    /// The controls that it is bound to unless the project or the player says otherwise.
+    #[serde(default)]
+    pub bindings: Vec<String>,
 }

@@ -68,6 +68,7 @@ pub mod contributions;
 mod document;
 mod handles;
 mod math;
+pub mod physics;
 pub mod render;
 mod services;
 

@@ -1,4 +1,4 @@
-//! The layouts of the buffers that `mortise:renderer` takes. A mesh's is [`crate::assets::Vertex`].
+//! The layouts of the buffers that `mortise:renderer` and the viewport take. A mesh's is [`crate::assets::Vertex`].
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3, Vec3A, Vec4};
@@ -61,5 +61,15 @@ pub struct OverlayVertex {
     /// (0, 0) is a texture's top left.
     pub uv: [f32; 2],
     /// Premultiplied sRGB.
+    pub color: [u8; 4],
+}
+
+/// A line of `mortise:overlay`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Line {
+    /// In the world.
+    pub ends: [Vec3; 2],
+    /// sRGB with straight alpha.
     pub color: [u8; 4],
 }

@@ -111,6 +111,9 @@ pub struct Manifest {
     /// It holds state that nobody can send again, so it is never restarted and is stopped last.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub pinned: bool,
+    /// It stands in for another bundled module, so it joins only the projects that name it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub alternative: bool,
     /// It is the loader for modules with this placement.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub loads: Option<Placement>,

@@ -47,7 +47,7 @@ pub fn default_of(field: &Field) -> Value {
         FieldType::Bool => json!(false),
         FieldType::Integer => json!(if zero < 0.0 { zero.floor() } else { zero.ceil() } as i64),
         FieldType::Number | FieldType::Angle => json!(zero),
-        FieldType::Text | FieldType::Asset => json!(""),
+        FieldType::Text | FieldType::Asset | FieldType::Entity => json!(""),
         FieldType::Choice => json!(field.options.first()),
         FieldType::Vec3 | FieldType::Rotation => json!([zero, zero, zero]),
         FieldType::Rgb => json!([one, one, one]),
@@ -78,7 +78,7 @@ fn has_type(field: &Field, value: &Value) -> bool {
         FieldType::Bool => value.is_boolean(),
         FieldType::Integer => value.is_i64() || value.is_u64() || value.as_f64().is_some_and(is_whole),
         FieldType::Number | FieldType::Angle => value.is_number(),
-        FieldType::Text | FieldType::Asset => value.is_string(),
+        FieldType::Text | FieldType::Asset | FieldType::Entity => value.is_string(),
         FieldType::Choice => field.options.iter().any(|option| value == option),
         FieldType::Vec3 | FieldType::Rotation | FieldType::Rgb => numbers(3),
         FieldType::Rgba => numbers(4),
@@ -97,6 +97,7 @@ fn describe(field: &Field) -> String {
         FieldType::Angle => "a number of radians",
         FieldType::Text => "text",
         FieldType::Asset => "a file's path",
+        FieldType::Entity => "an entity's id",
         FieldType::Vec3 => "three numbers",
         FieldType::Rotation => "three angles in radians",
         FieldType::Rgb => "three numbers (red, green, blue)",
@@ -150,7 +151,7 @@ mod tests {
 
     #[test]
     fn every_default_passes_its_own_check() {
-        let kinds = "bool integer number angle text choice asset vec3 rotation rgb rgba text-list text-map any";
+        let kinds = "bool integer number angle text choice asset entity vec3 rotation rgb rgba text-list text-map any";
         for kind in kinds.split(' ') {
             for (min, max) in [(None, None), (Some(2.5), None), (None, Some(-2.5))] {
                 for optional in [false, true] {

@@ -1,177 +1,194 @@
-//! The coordinator of bodies. It turns `body` and `collider` records into calls on whichever backend
-//! the project uses, and moves poses between that and the world once a tick.
+//! The coordinator of bodies. It turns `body`, `collider` and `joint` records into calls on whichever
+//! backend the project uses, and moves poses between that and the world once a tick.
 //!
-//! It simulates nothing itself. Everything is checked here, so a backend never sees a bad number.
+//! It simulates nothing itself. It holds all that a backend was told, so any backend can take over
+//! between two ticks, and it makes the events, so they are alike on every backend.
 
-mod bodies;
-mod body;
-mod motion;
+mod api;
+mod backend;
+mod checking;
+mod events;
+mod joints;
+mod overlay;
+mod queries;
+mod reader;
 mod records;
+mod saving;
+mod scene;
+mod settings;
 mod shapes;
+mod solids;
+mod surfaces;
+mod tick;
+
+use std::rc::Rc;
 
 use mortise_sdk::api::clock::Time;
-use mortise_sdk::api::physics::{self, PhysicsStatistics};
-use mortise_sdk::api::{hook, reload};
-use mortise_sdk::glam::{DVec3, Vec3};
-use mortise_sdk::{Error, Follower, Result, Sink, items, log};
-use serde::Deserialize;
+use mortise_sdk::api::hook;
+use mortise_sdk::api::physics::{PhysicsStatistics, Probe};
+use mortise_sdk::contributions::Schema;
+use mortise_sdk::physics::BatchHit;
+use mortise_sdk::physics::backend::{Hit, Motion, Touch};
+use mortise_sdk::{Error, Result, log};
 
-use crate::bodies::Bodies;
-use crate::records::{COMPONENTS, Description, LARGEST};
-use crate::shapes::Heightfield;
+use crate::backend::Backend;
+use crate::events::Events;
+use crate::reader::Reader;
+use crate::scene::{Records, Scene};
+use crate::settings::Settings;
+use crate::shapes::Shape;
 
 mortise_sdk::module!(Physics);
 
 /// The hook that follows the document. The other one steps.
 const SYNC_HOOK: &str = "bodies";
 
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Settings {
-    /// Metres a second squared.
-    gravity: DVec3,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { gravity: DVec3::new(0.0, -9.81, 0.0) }
-    }
-}
-
 struct Physics {
     imports: Imports,
-    gravity: Vec3,
-    bodies: Bodies,
-    /// The session that `bodies` belongs to.
+    settings: Settings,
+    /// Read when a module first gives an entity records.
+    schemas: Vec<Schema>,
+    /// The session that all below belongs to.
     session: u32,
-    follower: Follower,
-    /// The `modules.revision()` at the last tick, and the backend's id then.
-    modules_seen: Option<(u32, Option<u32>)>,
+    is_playing: bool,
+    reader: Reader,
+    scene: Scene,
+    events: Events,
+    /// None before it is first needed, and after it was lost.
+    backend: Option<Box<Backend>>,
+    /// The `modules.revision()` at which the backend was last seen to be the slot's.
+    revision: u32,
+    /// Whether anything has needed a backend.
+    is_wanted: bool,
+    joints_changed: bool,
+    shows_contacts: bool,
+    /// The shapes of the latest queries.
+    probes: Vec<(Probe, Rc<Shape>)>,
+    /// The last step's.
+    step_seconds: f64,
+    motions: Vec<Motion>,
+    touches: Vec<Touch>,
+    /// The last query's buffers, kept for their capacity.
+    hits: Vec<Hit>,
+    answers: Vec<BatchHit>,
 }
 
 impl Physics {
     fn new(imports: Imports) -> Result<Self> {
-        let Settings { gravity } = mortise_sdk::settings(imports.host)?;
-        let gravity = gravity.as_vec3();
-        if !gravity.abs().cmple(Vec3::splat(LARGEST)).all() {
-            return Err(Error::invalid(format!("its setting `gravity` is {gravity}"))
-                .with_hint("give three ordinary numbers under `[settings.\"mortise/physics\"]` in mortise.toml"));
-        }
+        let settings = Settings::read(imports.host)?;
         Ok(Self {
-            bodies: Bodies::new(&imports, gravity),
-            imports,
-            gravity,
+            schemas: Vec::new(),
             session: 0,
-            follower: Follower::default(),
-            modules_seen: None,
+            is_playing: false,
+            reader: Reader::new(&imports),
+            scene: Scene::new(&imports),
+            events: Events::new(imports.host.epoch()?, settings.event_limit),
+            backend: None,
+            revision: 0,
+            is_wanted: false,
+            joints_changed: false,
+            shows_contacts: false,
+            probes: Vec::new(),
+            step_seconds: 0.0,
+            motions: Vec::new(),
+            touches: Vec::new(),
+            hits: Vec::new(),
+            answers: Vec::new(),
+            imports,
+            settings,
         })
     }
 
-    /// The bodies of the present session. Another module may call before this one's hook has seen it begin.
-    fn bodies(&mut self) -> Result<&mut Bodies> {
-        let session = self.imports.clock.now()?.session;
-        if std::mem::replace(&mut self.session, session) != session {
-            std::mem::replace(&mut self.bodies, Bodies::new(&self.imports, self.gravity)).end()?;
-        }
-        Ok(&mut self.bodies)
-    }
-
-    /// Starts the simulation again from where it stood, if the backend was reloaded or swapped.
-    fn follow_backend(&mut self) -> Result<()> {
-        let revision = self.imports.modules.revision()?;
-        if self.modules_seen.is_some_and(|(seen, _)| seen == revision) {
+    /// Starts over if Play or Stop has emptied the world. Another module may call before a hook has seen that.
+    fn follow_session(&mut self) -> Result<()> {
+        let Time { session, playing, .. } = self.imports.clock.now()?;
+        self.is_playing = playing;
+        if std::mem::replace(&mut self.session, session) == session {
             return Ok(());
         }
-        let backend = self.imports.modules.providers("mortise:physics-backend")?.first().map(|provider| provider.id);
-        if let Some((_, before)) = self.modules_seen.replace((revision, backend))
-            && (before != backend || !self.bodies.is_simulated())
-        {
-            self.bodies.lose_simulation();
+        (self.reader, self.scene) = (Reader::new(&self.imports), Scene::new(&self.imports));
+        self.events.clear();
+        (self.is_wanted, self.shows_contacts, self.step_seconds, self.motions, self.touches) = Default::default();
+        self.backend.take().map_or(Ok(()), |backend| backend.core.end())
+    }
+
+    fn require_playing(&mut self) -> Result<()> {
+        self.follow_session()?;
+        if self.is_playing { Ok(()) } else { Err(Error::unavailable("nothing is simulated while editing").with_hint("press Play")) }
+    }
+
+    fn read_document(&mut self) -> Result<()> {
+        self.joints_changed |= self.reader.read(&mut self.scene)?;
+        self.scene.mark()
+    }
+
+    /// The hooks run only in Play, so the editor's overlays and checks catch up when they are asked for.
+    fn follow_while_editing(&mut self) -> Result<()> {
+        self.follow_session()?;
+        if !self.is_playing {
+            self.read_document()?;
+            self.scene.follow_world()?;
+            self.scene.changes.clear();
+            self.scene.faults.clear();
         }
+        self.scene.prepare(&self.settings);
         Ok(())
     }
 
-    fn sync(&mut self, time: Time) -> Result<()> {
-        let Imports { document, world, .. } = self.imports;
-        self.bodies()?;
-        if !time.playing {
-            return Ok(());
+    /// Sets the records that a module gave an entity, or with none goes back to the document's.
+    fn give(&mut self, entity: u64, records: Option<Records>) {
+        let is_given = records.is_some();
+        self.scene.describe(entity, records.unwrap_or_default(), None);
+        if let Some(&number) = self.scene.numbers.get(&entity) {
+            self.scene.nodes[number as usize].is_given = is_given;
         }
-        let mut dirty = self.follower.poll(document, &time, &COMPONENTS)?;
-        if dirty.reset {
-            self.bodies.forget_descriptions();
-            dirty.ids.extend(records::broken(document, &dirty.ids)?);
-        }
-        let mut entities = Vec::<u64>::new();
-        if !dirty.ids.is_empty() {
-            world.find(&dirty.ids, &mut entities)?;
-        }
-        for (id, entity) in dirty.ids.iter().zip(entities).filter(|(_, entity)| *entity != 0) {
-            let description = Description::read(document, id).unwrap_or_else(|error| {
-                report(&self.imports, entity, &error);
-                None
-            });
-            self.bodies.describe(entity, description);
-        }
-        self.bodies.mark()
+        self.reader.regiven.push(entity);
     }
-}
 
-fn report(imports: &Imports, entity: u64, error: &Error) {
-    log::error!("{} is not simulated: {error}", name(imports, entity));
-}
+    /// An entity as a message names it, such as `` `Crate` (a1) ``.
+    fn name(&self, entity: u64) -> String {
+        let Ok(Some(id)) = self.imports.world.id_of(entity) else {
+            return if entity == 0 { "a query".to_owned() } else { format!("the entity {entity:#x}") };
+        };
+        match self.imports.document.entity(&id) {
+            Ok(Some(entity)) => format!("`{}` ({id})", entity.name),
+            _ => format!("`{id}`"),
+        }
+    }
 
-/// An entity as a message names it, such as `` `Crate` (a1) ``.
-fn name(imports: &Imports, entity: u64) -> String {
-    let Ok(Some(id)) = imports.world.id_of(entity) else { return format!("the entity {entity:#x}") };
-    match imports.document.entity(&id) {
-        Ok(Some(entity)) => format!("`{}` ({id})", entity.name),
-        _ => format!("`{id}`"),
+    /// Logs what the backend was newly found to lack.
+    fn log_lacks(&self, backend: &mut Backend) {
+        for (entity, capability) in std::mem::take(&mut backend.unlogged) {
+            log::warn!("{}", backend.provider.lack(capability).within(self.name(entity)));
+        }
+    }
+
+    fn counts(&self) -> PhysicsStatistics {
+        PhysicsStatistics {
+            bodies: self.backend.as_ref().map_or(0, |backend| backend.body_count),
+            moving: self.motions.len() as u32,
+            joints: self.backend.as_ref().map_or(0, |backend| backend.built_joints.len() as u32),
+            contacts: self.events.contacts.len() as u32,
+            events_dropped: self.events.dropped,
+            step_seconds: self.step_seconds,
+        }
+    }
+
+    fn publish_counts(&self) -> Result<()> {
+        let PhysicsStatistics { bodies, moving, joints, contacts, events_dropped, .. } = self.counts();
+        let counts = [("bodies", bodies), ("bodies awake", moving), ("joints", joints), ("contacts", contacts)];
+        counts.into_iter().try_for_each(|(name, count)| self.imports.host.set_counter(name, count.into()))?;
+        self.imports.host.set_counter("events dropped", events_dropped as f64)
     }
 }
 
 impl hook::Provider for Physics {
     fn run(&mut self, hook: &str, time: Time) -> Result<()> {
-        if hook == SYNC_HOOK {
-            return self.sync(time);
+        self.follow_session()?;
+        let outcome = if hook == SYNC_HOOK { self.read_document() } else { self.tick(time).and_then(|()| self.publish_counts()) };
+        for (entity, error) in std::mem::take(&mut self.scene.faults) {
+            log::error!("{} is not simulated: {error}", self.name(entity));
         }
-        self.follow_backend()?;
-        let stepped = self.bodies()?.step(time.delta);
-        for (entity, error) in self.bodies.take_faults() {
-            report(&self.imports, entity, &error);
-        }
-        self.imports.host.set_counter("bodies awake", self.bodies.awake() as f64)?;
-        stepped
-    }
-}
-
-impl physics::Provider for Physics {
-    fn set_heightfield(&mut self, entity: u64, columns: u32, rows: u32, cell_size: f32, heights: &[u8]) -> Result<()> {
-        items(heights)
-            .and_then(|heights| Heightfield::new(columns, rows, cell_size, heights))
-            .and_then(|ground| self.bodies()?.set_ground(entity, ground))
-            .map_err(|error| error.within(format_args!("the heightfield of {}", name(&self.imports, entity))))
-    }
-
-    fn remove_heightfield(&mut self, entity: u64) -> Result<()> {
-        self.bodies()?.remove_ground(entity);
-        Ok(())
-    }
-
-    fn statistics(&mut self) -> Result<PhysicsStatistics> {
-        Ok(self.bodies()?.statistics())
-    }
-}
-
-impl reload::Provider for Physics {
-    fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
-        state.extend(&postcard::to_allocvec(&(self.session, self.bodies.save()?)).map_err(Error::failed)?)
-    }
-
-    fn restore(&mut self, state: &[u8]) -> Result<()> {
-        let bodies;
-        (self.session, bodies) = postcard::from_bytes(state).map_err(Error::invalid)?;
-        self.bodies.restore(bodies);
-        Ok(())
+        outcome
     }
 }
