@@ -89,7 +89,7 @@ impl Terrain {
                 ground.cell_size,
                 &ground.heights,
             ),
-            None => physics.remove_heightfield(entity),
+            None => physics.remove_ground(entity),
         }
     }
 }

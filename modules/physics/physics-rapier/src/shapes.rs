@@ -1,10 +1,13 @@
 //! The shapes that take more than a call to Rapier.
 
+use mortise_backend_kit::ShapeCache;
 use mortise_sdk::glam::Vec3;
-use mortise_sdk::{Error, Result};
-use rapier3d::parry::shape::{HeightField, HeightFieldCellStatus, HeightFieldFlags};
-use rapier3d::parry::utils::Array2;
+use mortise_sdk::{Error, Result, items};
+use parry3d::shape::{ConvexPolyhedron, HeightField, HeightFieldCellStatus, HeightFieldFlags, TriMesh, TriMeshFlags};
+use parry3d::utils::Array2;
 use rapier3d::prelude::{SharedShape, Vector};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::vector;
 
@@ -20,12 +23,35 @@ impl From<SharedShape> for Shape {
     }
 }
 
-pub fn convex_hull(points: &[Vec3]) -> Result<SharedShape> {
-    let points: Vec<Vector> = points.iter().copied().map(vector).collect();
-    (points.len() >= 4).then(|| SharedShape::convex_hull(&points)).flatten().ok_or_else(|| {
-        Error::invalid(format!("the {} points of a convex hull enclose nothing", points.len()))
-            .with_hint("make the shape thicker")
-    })
+pub fn convex_hull(cache: &ShapeCache, points: &[u8]) -> Result<SharedShape> {
+    let cook = || {
+        let points = vectors(points)?;
+        (points.len() >= 4).then(|| ConvexPolyhedron::from_convex_hull(&points)).flatten().ok_or_else(|| {
+            Error::invalid(format!("the {} points of a convex hull enclose nothing", points.len()))
+                .with_hint("make the shape thicker")
+        })
+    };
+    cached(cache, &[b"hull", points], cook)
+}
+
+pub fn mesh(cache: &ShapeCache, points: &[u8], triangles: &[u8]) -> Result<SharedShape> {
+    let cook = || {
+        let flags = TriMeshFlags::FIX_INTERNAL_EDGES | TriMeshFlags::DELETE_DEGENERATE_TRIANGLES;
+        TriMesh::with_flags(vectors(points)?, items(triangles)?.to_vec(), flags).map_err(Error::invalid)
+    };
+    cached(cache, &[b"mesh", points, triangles], cook)
+}
+
+fn vectors(points: &[u8]) -> Result<Vec<Vector>> {
+    Ok(items::<Vec3>(points)?.iter().copied().map(vector).collect())
+}
+
+fn cached<S>(cache: &ShapeCache, source: &[&[u8]], cook: impl FnOnce() -> Result<S>) -> Result<SharedShape>
+where
+    S: parry3d::shape::Shape + Serialize + DeserializeOwned,
+{
+    let shape = cache.get(source, cook, |shape| postcard::to_allocvec(shape).ok(), |bytes| postcard::from_bytes(bytes).ok());
+    shape.map(SharedShape::new)
 }
 
 pub fn heightfield(columns: usize, rows: usize, scale: Vector, heights: &[f32]) -> Result<Shape> {

@@ -1,147 +1,190 @@
 //! Rapier's world, with its bodies under the caller's numbers.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
-use bytemuck::{Pod, Zeroable};
-use mortise_sdk::api::physics_backend::{BodyKind, Surface};
-use mortise_sdk::glam::{Quat, Vec3};
+use bytemuck::Zeroable;
+use mortise_backend_kit::{Numbered, within_locks};
+use mortise_sdk::api::host::Host;
+use mortise_sdk::physics::Velocity;
+use mortise_sdk::physics::backend::{Body, Change, Motion, Part};
 use mortise_sdk::{Error, Handles, Result, Sink};
 use rapier3d::prelude::{
-    CoefficientCombineRule, ColliderBuilder, ColliderHandle, PhysicsWorld, Pose, RigidBody, RigidBodyBuilder,
-    RigidBodyHandle, Rotation, Vector,
+    CoefficientCombineRule, Collider, ColliderBuilder, ColliderHandle, InteractionGroups, InteractionTestMode,
+    LockedAxes, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, Vector,
 };
 
+use crate::joints::Joints;
 use crate::shapes::Shape;
-use crate::{ground, vector};
-
-/// Numbers index an array, so a wild one must not size it.
-const BODY_LIMIT: u32 = 1 << 24;
-
-/// A pose of `mortise:physics-backend`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct BodyPose {
-    body: u32,
-    position: Vec3,
-    rotation: [f32; 4],
-}
+use crate::{Settings, ground, pose, vec3, vector};
 
 pub struct Simulation {
-    world: PhysicsWorld,
+    pub world: PhysicsWorld,
     pub shapes: Handles<Shape>,
-    /// By the caller's number.
-    handles: Vec<Option<RigidBodyHandle>>,
+    pub bodies: Numbered<RigidBodyHandle>,
+    pub joints: Joints,
+    /// The bodies whose contacts are wanted.
+    pub reporters: BTreeSet<u32>,
+    /// Bodies that were added since the last step, which Rapier's queries do not know of yet.
+    pub unseen: Vec<RigidBodyHandle>,
+    layers: Vec<u32>,
     /// The caller's number of each dynamic body, by the index in its handle. Reading this in place of
-    /// the body's own data saves a cache miss for each pose.
+    /// the body's own data saves a cache miss for each motion.
     dynamic: Vec<Option<u32>>,
     heightfields: Vec<ColliderHandle>,
 }
 
+/// The caller's numbers for a collider's body and part.
+#[inline]
+pub fn numbers_of(collider: &Collider) -> (u32, u32) {
+    ((collider.user_data >> 32) as u32, collider.user_data as u32)
+}
+
 impl Simulation {
-    pub fn new(gravity: Vector, threads: u32, epoch: u32) -> Result<Self> {
+    pub fn new(gravity: Vector, layers: Vec<u32>, settings: Settings, host: Host) -> Result<Self> {
         let mut world = PhysicsWorld { gravity, ..PhysicsWorld::default() };
+        let parameters = &mut world.integration_parameters;
         // With it, a box that spans several triangles of a slope rocks and creeps downhill for ever.
-        world.integration_parameters.contact_clustering = false;
-        let pool = world.physics_pipeline.configure_thread_pool(threads.max(1) as usize);
+        parameters.contact_clustering = false;
+        parameters.num_solver_iterations = settings.substeps.into();
+        parameters.num_internal_pgs_iterations = settings.iterations.into();
+        let threads = host.threads()?.max(1);
+        let pool = world.physics_pipeline.configure_thread_pool(threads as usize);
         pool.map_err(|error| Error::failed(format!("cannot start {threads} physics threads: {error}")))?;
         Ok(Self {
+            joints: Joints::new(world.insert_body(RigidBodyBuilder::fixed())),
             world,
-            shapes: Handles::new(epoch, "shape"),
-            handles: Vec::new(),
+            shapes: Handles::new(host.epoch()?, "shape"),
+            bodies: Numbered::new("body"),
+            reporters: BTreeSet::new(),
+            unseen: Vec::new(),
+            layers,
             dynamic: Vec::new(),
             heightfields: Vec::new(),
         })
     }
 
-    fn handle(&self, body: u32) -> Result<RigidBodyHandle> {
-        let handle = self.handles.get(body as usize).copied().flatten();
-        handle.ok_or_else(|| Error::not_found(format!("there is no body {body}")))
-    }
-
-    pub fn body(&mut self, body: u32) -> Result<&mut RigidBody> {
-        let handle = self.handle(body)?;
-        Ok(&mut self.world.bodies[handle])
-    }
-
-    pub fn add_body(&mut self, body: u32, kind: BodyKind, position: Vec3, rotation: Quat) -> Result<()> {
-        if body >= BODY_LIMIT || self.handle(body).is_ok() {
-            return Err(Error::invalid(format!("the number {body} is not free for a body"))
-                .with_hint(format!("give an unused one below {BODY_LIMIT}")));
-        }
-        let builder = match kind {
-            BodyKind::Dynamic => RigidBodyBuilder::dynamic(),
-            BodyKind::Fixed => RigidBodyBuilder::fixed(),
-            BodyKind::Kinematic => RigidBodyBuilder::kinematic_position_based(),
+    pub fn add_body(&mut self, body: &Body, parts: &[Part]) -> Result<()> {
+        let place = self.bodies.vacancy(body.number)?;
+        let velocity = within_locks(body.velocity, body.flags);
+        let builder = match body.kind {
+            Body::DYNAMIC => RigidBodyBuilder::dynamic()
+                .linvel(vector(velocity.linear))
+                .angvel(vector(velocity.angular))
+                .linear_damping(body.linear_damping)
+                .angular_damping(body.angular_damping)
+                .gravity_scale(body.gravity_scale)
+                .locked_axes(LockedAxes::from_bits_truncate((body.flags & Body::LOCKS) as u8))
+                .ccd_enabled(body.has(Body::CONTINUOUS))
+                .can_sleep(!body.has(Body::SLEEPLESS))
+                .sleeping(body.has(Body::ASLEEP)),
+            Body::KINEMATIC => RigidBodyBuilder::kinematic_position_based(),
+            _ => RigidBodyBuilder::fixed(),
         };
-        let handle = self.world.insert_body(builder.pose(pose(position, rotation.to_array())));
-        *entry(&mut self.handles, body) = Some(handle);
-        *entry(&mut self.dynamic, handle.into_raw_parts().0) = (kind == BodyKind::Dynamic).then_some(body);
+        let handle = *place.insert(self.world.insert_body(builder.pose(pose(body.position, body.rotation))));
+        let index = handle.into_raw_parts().0 as usize;
+        self.dynamic.resize(self.dynamic.len().max(index + 1), None);
+        self.dynamic[index] = (body.kind == Body::DYNAMIC).then_some(body.number);
+        self.reporters.extend(body.has(Body::REPORTS).then_some(body.number));
+        self.unseen.push(handle);
+
+        let (own, met) = (1_u32 << (body.layer % 32), self.layers.get(body.layer as usize).copied().unwrap_or(u32::MAX));
+        for (index, part) in (0..).zip(parts) {
+            let shape = self.shapes.get(part.shape)?;
+            let collider = ColliderBuilder::new(shape.geometry.clone())
+                .position(pose(part.position, part.rotation).prepend_translation(shape.offset))
+                .friction(part.friction)
+                .friction_combine_rule(CoefficientCombineRule::GeometricMean)
+                .restitution(part.restitution)
+                .restitution_combine_rule(CoefficientCombineRule::Max)
+                .collision_groups(InteractionGroups::new(own.into(), met.into(), InteractionTestMode::And))
+                .user_data(u128::from(body.number) << 32 | index);
+            // A surface has no volume to spread a mass through, and only a dynamic body needs one.
+            let collider = if body.kind == Body::DYNAMIC { collider.mass(part.mass) } else { collider.density(0.0) };
+            let collider = self.world.insert_collider(collider, Some(handle));
+            self.heightfields.extend(shape.geometry.as_heightfield().map(|_| collider));
+        }
         Ok(())
     }
 
     pub fn remove_body(&mut self, body: u32) -> Result<()> {
-        self.world.remove_body(self.handle(body)?);
-        self.handles[body as usize] = None;
+        self.world.remove_body(self.bodies.remove(body)?);
+        self.reporters.remove(&body);
         self.heightfields.retain(|&collider| self.world.colliders.contains(collider));
         Ok(())
     }
 
-    pub fn attach(&mut self, body: u32, shape: u64, offset: Vector, surface: Surface, mass: f32) -> Result<()> {
-        let (body, shape) = (self.handle(body)?, self.shapes.get(shape)?);
-        let collider = ColliderBuilder::new(shape.geometry.clone())
-            .translation(offset + shape.offset)
-            .friction(surface.friction)
-            .restitution(surface.restitution)
-            .restitution_combine_rule(CoefficientCombineRule::Max);
-        // A heightfield has no volume to spread a mass through, and only a dynamic body needs one.
-        let collider = if self.world.bodies[body].is_dynamic() { collider.mass(mass) } else { collider };
-        let collider = self.world.insert_collider(collider, Some(body));
-        self.heightfields.extend(shape.geometry.as_heightfield().map(|_| collider));
+    fn apply(&mut self, change: &Change) -> Result<()> {
+        let body = &mut self.world.bodies[*self.bodies.get(change.body)?];
+        let (first, second) = (vector(change.first), vector(change.second_vector()));
+        match change.kind {
+            Change::POSE if body.is_kinematic() => body.set_next_kinematic_position(pose(change.first, change.second)),
+            Change::POSE => body.set_position(pose(change.first, change.second), true),
+            Change::VELOCITY => {
+                let wanted = Velocity { linear: change.first, angular: change.second_vector() };
+                let Velocity { linear, angular } = within_locks(wanted, body.locked_axes().bits().into());
+                body.set_linvel(vector(linear), true);
+                body.set_angvel(vector(angular), true);
+            }
+            Change::IMPULSE => {
+                body.apply_impulse(first, true);
+                body.apply_torque_impulse(second, true);
+            }
+            Change::IMPULSE_AT => body.apply_impulse_at_point(first, second, true),
+            Change::FORCE => {
+                body.add_force(first, true);
+                body.add_torque(second, true);
+            }
+            Change::FORCE_AT => body.add_force_at_point(first, second, true),
+            kind => return Err(Error::unsupported(format!("there is no change of the kind {kind}"))),
+        }
         Ok(())
     }
 
     /// Returns the real seconds of Rapier's own step.
-    pub fn step(&mut self, seconds: f32, moves: &[BodyPose], moved: &mut Sink<'_>) -> Result<f64> {
-        for BodyPose { body, position, rotation } in moves {
-            match self.body(*body)? {
-                body if body.is_kinematic() => body.set_next_kinematic_position(pose(*position, *rotation)),
-                body => body.set_position(pose(*position, *rotation), true),
-            }
-        }
+    pub fn step(&mut self, seconds: f32, changes: &[Change], motions: &mut Sink<'_>) -> Result<f64> {
+        changes.iter().try_for_each(|change| self.apply(change))?;
+        self.joints.hold_apart(&mut self.world);
+        self.unseen.clear();
 
         self.world.integration_parameters.dt = seconds;
         let started = Instant::now();
         self.world.step();
         let taken = started.elapsed();
 
+        for change in changes.iter().filter(|change| change.kind >= Change::FORCE) {
+            let body = &mut self.world.bodies[*self.bodies.get(change.body)?];
+            body.reset_forces(false);
+            body.reset_torques(false);
+        }
         if !self.heightfields.is_empty() {
             self.keep_above_ground(seconds);
         }
-        self.list_moved(moved)?;
+        self.list_motions(motions)?;
         Ok(taken.as_secs_f64())
     }
 
-    /// Gathers a batch at a time, so that the poses pass through the nearest cache and no other buffer.
-    fn list_moved(&self, moved: &mut Sink<'_>) -> Result<()> {
-        let (mut awake, mut batch) = (self.awake(), [BodyPose::zeroed(); 128]);
+    /// Gathers a batch at a time, so that the rows pass through the nearest cache and no other buffer.
+    fn list_motions(&self, motions: &mut Sink<'_>) -> Result<()> {
+        let (mut awake, mut batch) = (self.awake(), [Motion::zeroed(); 128]);
         loop {
             let mut count = 0;
-            for (entry, (handle, body)) in batch.iter_mut().zip(&mut awake) {
-                let pose = self.world.bodies[handle].position();
-                *entry =
-                    BodyPose { body, position: pose.translation.to_array().into(), rotation: pose.rotation.to_array() };
+            for (entry, (handle, number)) in batch.iter_mut().zip(&mut awake) {
+                let body = &self.world.bodies[handle];
+                let (pose, velocity) = (body.position(), Velocity { linear: vec3(body.linvel()), angular: vec3(body.angvel()) });
+                *entry = Motion { body: number, position: vec3(pose.translation), rotation: pose.rotation.to_array(), velocity };
                 count += 1;
             }
             if count == 0 {
                 return Ok(());
             }
-            moved.extend(&batch[..count])?;
+            motions.extend(&batch[..count])?;
         }
     }
 
     /// The dynamic bodies that are awake, with their numbers.
     fn awake(&self) -> impl Iterator<Item = (RigidBodyHandle, u32)> {
-        let numbered = |handle: RigidBodyHandle| Some((handle, self.dynamic[handle.into_raw_parts().0 as usize]?));
+        let numbered = |handle: RigidBodyHandle| Some((handle, (*self.dynamic.get(handle.into_raw_parts().0 as usize)?)?));
         self.world.islands.active_bodies().filter_map(numbered)
     }
 
@@ -150,14 +193,4 @@ impl Simulation {
             self.heightfields.iter().for_each(|&field| ground::keep_above(&mut self.world, field, body, seconds));
         }
     }
-}
-
-fn pose(position: Vec3, rotation: [f32; 4]) -> Pose {
-    Pose::from_parts(vector(position), Rotation::from_array(rotation))
-}
-
-/// The entry at an index, after growing the list to have one.
-fn entry<T: Clone>(list: &mut Vec<Option<T>>, index: u32) -> &mut Option<T> {
-    list.resize(list.len().max(index as usize + 1), None);
-    &mut list[index as usize]
 }

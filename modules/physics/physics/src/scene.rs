@@ -14,7 +14,7 @@ use mortise_sdk::{Error, Result};
 
 use crate::Imports;
 use crate::joints::Joint;
-use crate::records::{BodyRecord, ColliderRecord, Kind, Sleep, require_speed, require_usable};
+use crate::records::{BodyRecord, ColliderRecord, Kind, require_speed, require_usable};
 use crate::shapes::Shapes;
 use crate::solids::{Solid, Trigger};
 use crate::surfaces::Ground;
@@ -242,14 +242,12 @@ impl Scene {
         let present = body.and_then(|_| self.read::<Velocity>(Velocity::NAME, live.entity));
         let (node, live) = (&mut self.nodes[number as usize], &mut self.live[number as usize]);
         let before = std::mem::replace(&mut node.authored, body.map(|body| body.initial_velocity()));
-        (live.velocity, live.awake_at) = (Velocity::default(), 0);
-        let (body, authored) = body.zip(node.authored)?;
+        live.velocity = Velocity::default();
+        let authored = node.authored?;
         let (before, speed) = (before.unwrap_or(authored), present.unwrap_or(authored));
         let pick = |authored, before, present| if authored == before { present } else { authored };
         live.velocity.linear = pick(authored.linear, before.linear, speed.linear);
         live.velocity.angular = pick(authored.angular, before.angular, speed.angular);
-        let is_asleep = body.sleep == Sleep::FromStart && live.velocity == Velocity::default();
-        live.awake_at = if is_asleep { 0 } else { self.steps };
         Some(live.velocity)
     }
 

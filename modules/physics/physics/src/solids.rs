@@ -6,6 +6,7 @@ use std::rc::Rc;
 use bytemuck::Zeroable;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{Quat, Vec3};
+use mortise_sdk::physics::Velocity;
 use mortise_sdk::physics::backend::{Body, Capability, Part};
 use mortise_sdk::{Context, Error, Result};
 
@@ -94,7 +95,12 @@ impl Scene {
                 Ok(solid) => (node.solid, node.is_refused) = (solid, false),
                 Err((culprit, error)) => self.refuse(number, culprit, error),
             }
-            if had_solid || self.nodes[number as usize].solid.is_some() {
+            let (node, live) = (&self.nodes[number as usize], &mut self.live[number as usize]);
+            let body = node.records.body.filter(|body| body.kind == Kind::Dynamic && node.solid.is_some());
+            let is_still = !had_solid && live.velocity == Velocity::default();
+            let is_awake = body.is_some_and(|body| !(body.sleep == Sleep::FromStart && is_still));
+            live.awake_at = if is_awake { self.steps } else { 0 };
+            if had_solid || node.solid.is_some() {
                 self.unsent.insert(number);
             }
         }
@@ -103,7 +109,7 @@ impl Scene {
     /// Leaves a node out, and reports that unless it was out already.
     pub fn refuse(&mut self, number: u32, culprit: u32, error: Error) {
         let node = &mut self.nodes[number as usize];
-        node.solid = None;
+        (node.solid, self.live[number as usize].awake_at) = (None, 0);
         if !std::mem::replace(&mut node.is_refused, true) {
             self.faults.push((self.live[culprit as usize].entity, error));
         }
