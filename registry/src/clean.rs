@@ -12,7 +12,7 @@ use crate::{Plan, Store, disk};
 /// In the per-user folder, a file for each project that uses the store, holding the project's path.
 const PROJECTS: &str = "projects";
 /// The caches that are quick to fill again. The others hold compilers and downloads.
-const QUICK_CACHES: [&str; 3] = ["builds", "components", "programs"];
+const QUICK_CACHES: [&str; 4] = ["builds", "components", "programs", "shapes"];
 /// How the name of a folder begins that holds something while it is removed.
 const BIN: &str = ".removing-";
 

@@ -45,7 +45,7 @@ impl Entry {
             FieldType::Bool => Self::Flag(false),
             FieldType::Integer | FieldType::Number | FieldType::Angle => Self::Numbers(vec![zero]),
             FieldType::Vec3 | FieldType::Rotation => Self::Numbers(vec![zero; 3]),
-            FieldType::Text | FieldType::Asset => Self::Text(String::new()),
+            FieldType::Text | FieldType::Asset | FieldType::Entity => Self::Text(String::new()),
             FieldType::Choice => Self::Choice(0),
             FieldType::Rgb | FieldType::Rgba => Self::Color(Color::WHITE),
             FieldType::TextList => Self::Json("[]".into()),

@@ -36,6 +36,8 @@ struct Clock {
     session: u32,
     /// The share of a tick that has passed since the last one.
     owed: f64,
+    /// Single steps that were asked for and have yet to run.
+    steps: u32,
     frames: u64,
     /// The time after the latest frame's ticks.
     latest: Time,
@@ -52,7 +54,7 @@ impl Clock {
             ClockState { playing: false, paused: false, time_scale: 1.0, step: tick_rate.recip() as f32, tick: 0 };
         let latest =
             Time { delta: 0.0, tick: 0, frame: 0, interpolation: 0.0, elapsed: 0.0, playing: false, session: 0 };
-        Ok(Self { host: imports.host, tick_rate, state, session: 0, owed: 0.0, frames: 0, latest })
+        Ok(Self { host: imports.host, tick_rate, state, session: 0, owed: 0.0, steps: 0, frames: 0, latest })
     }
 
     fn set_playing(&mut self, playing: bool) -> Result<()> {
@@ -63,7 +65,7 @@ impl Clock {
         if !playing {
             self.state.time_scale = 1.0;
         }
-        (self.session, self.owed) = (self.session.wrapping_add(1), 0.0);
+        (self.session, self.owed, self.steps) = (self.session.wrapping_add(1), 0.0, 0);
         self.host.wake()
     }
 
@@ -72,7 +74,7 @@ impl Clock {
             delta: seconds as f32,
             tick: self.state.tick,
             frame: self.frames,
-            interpolation: self.owed as f32,
+            interpolation: if self.state.paused { 0.0 } else { self.owed as f32 },
             elapsed: (self.state.tick as f64 + self.owed) / self.tick_rate,
             playing: self.state.playing,
             session: self.session,
@@ -85,7 +87,6 @@ impl Clock {
         let owed = snap(self.owed + snap(passed.min(f64::from(MOST_TICKS))));
         let ticks = (owed as u32).min(tick_limit);
         self.owed = owed.fract();
-        self.state.tick += u64::from(ticks);
         ticks
     }
 }
@@ -116,6 +117,11 @@ impl clock::Provider for Clock {
         self.host.wake()
     }
 
+    fn single_step(&mut self) -> Result<()> {
+        self.steps = self.steps.saturating_add(self.state.playing.into());
+        self.set_paused(true)
+    }
+
     fn set_time_scale(&mut self, scale: f32) -> Result<()> {
         if !(scale.is_finite() && scale >= 0.0) {
             return Err(Error::invalid(format!("the time scale cannot be {scale}")).with_hint("give 0 or more"));
@@ -129,7 +135,9 @@ impl clock::Provider for Clock {
             return Err(Error::invalid(format!("a frame cannot last {seconds} seconds")).with_hint("give 0 or more"));
         }
         let before = self.time(seconds);
-        let ticks = if self.state.playing && !self.state.paused { self.pass(seconds, tick_limit) } else { 0 };
+        let stepped = std::mem::take(&mut self.steps).min(tick_limit).min(MOST_TICKS);
+        let ticks = if self.state.playing && !self.state.paused { self.pass(seconds, tick_limit) } else { stepped };
+        self.state.tick += u64::from(ticks);
         self.latest = self.time(seconds);
         self.frames += 1;
         Ok(FramePlan { before, ticks, after: self.latest })
@@ -142,6 +150,7 @@ impl command::Provider for Clock {
             "play.start" => self.set_playing(true),
             "play.stop" => self.set_playing(false),
             "play.pause" => clock::Provider::set_paused(self, !self.state.paused),
+            "play.step" => clock::Provider::single_step(self),
             _ => Err(Error::not_found(format!("the clock has no command `{name}`"))),
         }?;
         Ok("null".to_owned())
@@ -150,7 +159,7 @@ impl command::Provider for Clock {
     fn unavailable(&mut self, name: &str) -> Result<Option<String>> {
         Ok(match (name, self.state.playing) {
             ("play.start", true) => Some("the game is already playing".to_owned()),
-            ("play.stop" | "play.pause", false) => Some("the game is not playing".to_owned()),
+            ("play.stop" | "play.pause" | "play.step", false) => Some("the game is not playing".to_owned()),
             _ => None,
         })
     }

@@ -57,7 +57,7 @@ fn typed(field: Option<&Field>, text: &str) -> Value {
     let json = |text: &str| serde_json::from_str::<Value>(text).ok();
     let list = || json(text).filter(Value::is_array);
     let value = match field.map_or(FieldType::Text, |field| field.kind) {
-        FieldType::Text | FieldType::Choice | FieldType::Asset => None,
+        FieldType::Text | FieldType::Choice | FieldType::Asset | FieldType::Entity => None,
         FieldType::Vec3 | FieldType::Rotation | FieldType::Rgb | FieldType::Rgba => {
             list().or_else(|| text.split(',').map(|part| part.trim().parse::<f64>().ok()).collect())
         }

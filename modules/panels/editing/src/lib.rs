@@ -78,10 +78,11 @@ impl Editing {
         if targets.is_empty() { Err(Error::unavailable(NOTHING_SELECTED)) } else { Ok(targets) }
     }
 
-    fn duplicate(&self) -> Result<Value> {
+    fn duplicate(&mut self) -> Result<Value> {
+        self.schemas.refresh(self.imports.modules)?;
         let originals = self.targets()?;
         let label = format!("Duplicate {}", count_of(&originals));
-        let copies = self.imports.document.edit(&label, |edit| duplicate::stage(edit, &originals))?;
+        let copies = self.imports.document.edit(&label, |edit| duplicate::stage(edit, &self.schemas, &originals))?;
         self.imports.selection.select(&copies)?;
         Ok(json!({ "ids": copies }))
     }

@@ -64,7 +64,7 @@ pub fn first_value(field: &Field) -> Value {
         FieldType::Bool => json!(false),
         FieldType::Integer => json!(number.ceil() as i64),
         FieldType::Number | FieldType::Angle => json!(number),
-        FieldType::Text | FieldType::Asset => json!(""),
+        FieldType::Text | FieldType::Asset | FieldType::Entity => json!(""),
         FieldType::Choice => json!(field.options.first()),
         FieldType::Vec3 | FieldType::Rotation => json!([number, number, number]),
         FieldType::Rgb => json!([1, 1, 1]),

@@ -2,14 +2,15 @@
 //! parts that the user did not touch are exactly as they were.
 
 use mortise_panel_kit::palette::AXES;
+use mortise_sdk::api::document::Document;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::Ui;
 use mortise_sdk::contributions::{Field, FieldType};
 use mortise_sdk::serde_json::{self, Value, json};
 use mortise_sdk::{Error, Result};
 
-use crate::collections;
 use crate::components::first_value;
+use crate::{collections, references};
 
 /// JSON longer than this is described rather than offered for editing.
 const LONGEST_EDITABLE_JSON: usize = 400;
@@ -18,21 +19,21 @@ const LONGEST_EDITABLE_JSON: usize = 400;
 pub type Entered = Result<Value>;
 
 /// Draws a field's rows.
-pub fn draw(ui: Ui, field: &Field, value: &Value) -> Result<Option<Entered>> {
+pub fn draw(ui: Ui, document: Document, field: &Field, value: &Value) -> Result<Option<Entered>> {
     if !field.description.is_empty() {
         ui.next_tooltip(&field.description)?;
     }
     ui.begin_field(&field.label())?;
     let mut entered = None;
-    // An empty path already says that there is no file, so an asset needs no checkbox.
-    let has_switch = field.optional && field.kind != FieldType::Asset;
+    // An empty path already says that there is no file, so an asset needs no checkbox; nor does an entity.
+    let has_switch = field.optional && !matches!(field.kind, FieldType::Asset | FieldType::Entity);
     if has_switch && let Some(set) = ui.checkbox("set", !value.is_null())? {
         entered = Some(Ok(if set { first_value(field) } else { Value::Null }));
     }
     if has_switch && value.is_null() {
         ui.note("Not set")?;
     } else {
-        entered = widgets(ui, field, value)?.or(entered);
+        entered = widgets(ui, document, field, value)?.or(entered);
     }
     ui.end()?;
     ui.push_id(&field.name)?;
@@ -45,7 +46,7 @@ pub fn draw(ui: Ui, field: &Field, value: &Value) -> Result<Option<Entered>> {
     Ok(entered.or(from_items))
 }
 
-fn widgets(ui: Ui, field: &Field, value: &Value) -> Result<Option<Entered>> {
+fn widgets(ui: Ui, document: Document, field: &Field, value: &Value) -> Result<Option<Entered>> {
     let id = field.name.as_str();
     let text = value.as_str().unwrap_or_default();
     let entered = match field.kind {
@@ -56,6 +57,7 @@ fn widgets(ui: Ui, field: &Field, value: &Value) -> Result<Option<Entered>> {
             ui.next_placeholder("No file")?;
             ui.text(id, text)?.map(|path| if path.is_empty() && field.optional { Value::Null } else { path.into() })
         }
+        FieldType::Entity => return references::draw(ui, document, field, text),
         FieldType::Choice => {
             let index = field.options.iter().position(|option| option == text).unwrap_or(0);
             let picked = ui.choice(id, index as u32, &field.options)?;

@@ -81,7 +81,8 @@ impl Form<'_> {
         let removed = ui.begin_section(title, component != Transform::NAME || record.is_err())?;
         match record {
             Ok(record) => {
-                let shown = schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.hidden);
+                let applies = |field: &Field| field.when.iter().all(|(other, values)| values.contains(&record[other]));
+                let shown = schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.hidden && applies(field));
                 for field in shown {
                     self.field(component, field, &record[&field.name])?;
                 }
@@ -105,7 +106,7 @@ impl Form<'_> {
     fn field(&mut self, component: &str, field: &Field, value: &Value) -> Result<()> {
         use FieldType::{Angle, Integer, Number, Rgb, Rgba, Rotation, Vec3};
         let (Imports { ui, document, .. }, id) = (self.imports, &self.entity.id);
-        let entered = fields::draw(*ui, field, value)?.filter(|entered| entered.as_ref().ok() != Some(value));
+        let entered = fields::draw(*ui, *document, field, value)?.filter(|entered| entered.as_ref().ok() != Some(value));
         let outcome = entered.map(|entered| {
             let (entered, label) = (entered?, format!("Change {}", field.label()));
             let stage = |edit: Edit| edit.set(id, component, &field.name, &entered);

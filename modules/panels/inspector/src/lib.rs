@@ -5,6 +5,7 @@ mod collections;
 mod components;
 mod fields;
 mod form;
+mod references;
 
 use mortise_panel_kit::Schemas;
 use mortise_sdk::api::panel;

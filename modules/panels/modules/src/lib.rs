@@ -8,6 +8,7 @@ mod lists;
 mod look;
 mod module_page;
 mod preview_page;
+mod project;
 
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -83,8 +84,12 @@ impl Manager {
     }
 
     fn ask(&mut self, request: Request) -> Result<()> {
+        self.ask_as("command", request)
+    }
+
+    fn ask_as(&mut self, job: &str, request: Request) -> Result<()> {
         let input = serde_json::to_vec(&Order { project: self.project()?, request: request.clone() })?;
-        let job = self.imports.jobs.submit("command", &request.title(), Priority::High, &input)?;
+        let job = self.imports.jobs.submit(job, &request.title(), Priority::High, &input)?;
         self.jobs.push((job, request));
         Ok(())
     }
@@ -219,9 +224,10 @@ impl panel::Provider for Manager {
 }
 
 impl job::Provider for Manager {
-    fn run(&mut self, _name: &str, input: &[u8], output: &mut Sink) -> Result<()> {
+    fn run(&mut self, name: &str, input: &[u8], output: &mut Sink) -> Result<()> {
         self.refuse_sandboxed_callers()?;
-        let answer = serde_json::from_slice::<Order>(input)?.carry_out(self.imports.host)?;
+        let answer = serde_json::from_slice::<Order>(input)?.carry_out(self.imports.host);
+        let answer = answer.inspect_err(|error| project::report(name, error))?;
         output.extend(&serde_json::to_vec(&answer)?)
     }
 }

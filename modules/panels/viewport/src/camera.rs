@@ -167,6 +167,15 @@ impl Lens {
             .then(|| self.size / 2.0 + Vec2::new(local.x, -local.y) * self.focal_length() / -local.z)
     }
 
+    /// The part of a line that is in front of the camera, on the canvas. None if it is wholly out of sight.
+    pub fn project_line(&self, [from, to]: [Vec3; 2]) -> Option<[Vec2; 2]> {
+        let (nearest, depths) = (self.camera.near * 1.01, [from, to].map(|end| self.depth(end)));
+        let crossing = from.lerp(to, (nearest - depths[0]) / (depths[1] - depths[0]));
+        let end = |end, depth| self.project(if depth >= nearest { end } else { crossing });
+        let (from, to) = (depths[0].max(depths[1]) >= nearest).then(|| end(from, depths[0]).zip(end(to, depths[1])))??;
+        (from.max(to).cmpge(Vec2::ZERO).all() && from.min(to).cmple(self.size).all()).then_some([from, to])
+    }
+
     /// The ray through a position on the canvas.
     pub fn ray(&self, position: Vec2) -> Ray {
         let offset = position - self.size / 2.0;

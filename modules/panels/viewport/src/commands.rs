@@ -3,7 +3,7 @@
 use mortise_sdk::api::command;
 use mortise_sdk::api::renderer::Camera;
 use mortise_sdk::api::viewport::Provider as _;
-use mortise_sdk::serde_json::{Map, Value, json};
+use mortise_sdk::serde_json::{self, Map, Value, json};
 use mortise_sdk::{Error, Result};
 
 use crate::camera::Lens;
@@ -35,12 +35,17 @@ impl Viewport {
 }
 
 impl command::Provider for Viewport {
-    fn run(&mut self, name: &str, _arguments: &str) -> Result<String> {
+    fn run(&mut self, name: &str, arguments: &str) -> Result<String> {
         let Imports { cameras, selection, .. } = self.imports;
         match name {
             "view.frame-selection" => self.frame(selection.selected()?)?,
             "view.overview" => self.glide_to(cameras.overview()?)?,
             "view.scene-camera" => self.glide_to(cameras.active()?.ok_or_else(|| Error::unavailable(NO_CAMERA))?)?,
+            "view.game" => self.game.toggle(),
+            "view.overlay" => {
+                let name = serde_json::from_str::<Value>(arguments)?["name"].take();
+                return Ok(json!({ "shown": self.overlays.toggle(&self.imports, name.as_str().unwrap_or_default())? }).to_string());
+            }
             "view.locate" => return Ok(self.locate()?.to_string()),
             _ => return Err(Error::not_found(format!("there is no command `{name}`"))),
         }
@@ -50,6 +55,7 @@ impl command::Provider for Viewport {
     fn unavailable(&mut self, name: &str) -> Result<Option<String>> {
         let reason = match name {
             "view.scene-camera" => self.imports.cameras.active()?.is_none().then_some(NO_CAMERA),
+            "view.game" => (!self.game.is_offered).then_some("no game with a camera is playing"),
             _ => self.imports.selection.selected()?.is_empty().then_some("nothing is selected"),
         };
         Ok(reason.map(str::to_owned))

@@ -6,21 +6,26 @@ mod camera;
 mod commands;
 mod compass;
 mod drag;
+mod game_view;
 mod gizmo;
 mod navigation;
 mod overlay;
+mod overlays;
 mod panel;
 mod scene;
+mod switches;
 
 use mortise_sdk::Result;
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::renderer::Camera;
 use mortise_sdk::api::{hook, viewport};
-use mortise_sdk::glam::{Vec2, Vec3};
+use mortise_sdk::glam::{UVec2, Vec2, Vec3};
 
 use crate::camera::{Lens, Orbit};
 use crate::drag::Drag;
+use crate::game_view::GameView;
 use crate::navigation::Navigator;
+use crate::overlays::Overlays;
 use crate::scene::Scene;
 
 mortise_sdk::module!(Viewport);
@@ -29,6 +34,10 @@ struct Viewport {
     imports: Imports,
     navigator: Navigator,
     scene: Scene,
+    overlays: Overlays,
+    game: GameView,
+    /// The size in pixels of the picture that this frame asked for, if the panel was drawn.
+    pixels: Option<UVec2>,
     /// Of the canvas when it was last shown, in points.
     size: Vec2,
     view: Option<View>,
@@ -50,6 +59,9 @@ impl Viewport {
             imports,
             navigator: Navigator::new(Orbit::default()),
             scene: Scene::default(),
+            overlays: Overlays::default(),
+            game: GameView::default(),
+            pixels: None,
             size: Vec2::ONE,
             view: None,
             drag: None,
@@ -58,7 +70,7 @@ impl Viewport {
     }
 
     fn lens(&self) -> Lens {
-        Lens { camera: self.navigator.orbit.camera(), size: self.size }
+        Lens { camera: self.game.camera.unwrap_or_else(|| self.navigator.orbit.camera()), size: self.size }
     }
 
     /// The view's handle. It is made at first, and again after the renderer has restarted.
@@ -94,7 +106,16 @@ impl hook::Provider for Viewport {
             // The markers of this frame were drawn before the world had caught up.
             self.imports.host.wake()?;
         }
-        Ok(())
+        let mut differs = self.game.follow(&self.imports, &time)?;
+        if let Some(pixels) = self.pixels.take() {
+            differs |= self.overlays.gather(&self.imports, &self.scene.outlined, &self.scene.components)?;
+            // The panel asked with the camera of the frame before, which the game has since moved.
+            if let Some(camera) = self.game.camera {
+                let view = self.view()?;
+                self.imports.renderer.draw_view(view, camera, pixels.x, pixels.y)?;
+            }
+        }
+        if differs { self.imports.host.wake() } else { Ok(()) }
     }
 }
 

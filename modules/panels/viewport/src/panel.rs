@@ -10,6 +10,7 @@ use crate::gizmo::{self, Grab, SNAP};
 use crate::navigation::Navigator;
 use crate::overlay::{self, MARKER_RADIUS};
 use crate::scene::{Marker, Pivot};
+use crate::switches::{self, Switch};
 use crate::{Imports, Viewport, compass};
 
 impl panel::Provider for Viewport {
@@ -18,10 +19,11 @@ impl panel::Provider for Viewport {
         let canvas = ui.begin_canvas("viewport")?;
         if canvas.size.min_element() >= 1.0 {
             self.size = canvas.size;
-            if self.drag.is_none() {
+            let is_editing = self.game.camera.is_none();
+            if is_editing && self.drag.is_none() {
                 self.navigator.update(&canvas);
             }
-            if let Err(error) = self.use_primary_button(&canvas) {
+            if !self.use_switches(&canvas)? && is_editing && let Err(error) = self.use_primary_button(&canvas) {
                 self.drag = None;
                 log::warn!("{error}");
             }
@@ -35,6 +37,26 @@ impl panel::Provider for Viewport {
 }
 
 impl Viewport {
+    pub fn switches(&self) -> Vec<Switch> {
+        let game = Switch { overlay: None, title: "Game View".to_owned(), is_on: self.game.camera.is_some() };
+        let overlays = self.overlays.list().map(|(name, title, is_on)| Switch { overlay: Some(name.to_owned()), title: title.to_owned(), is_on });
+        overlays.chain(self.game.is_offered.then_some(game)).collect()
+    }
+
+    /// Says whether the primary button is being used on a switch.
+    fn use_switches(&mut self, canvas: &Canvas) -> Result<bool> {
+        let switches = self.switches();
+        self.game.has_pointer = canvas.pointer.is_some_and(|pointer| switches::at(&switches, pointer).is_none());
+        let is_used = canvas.primary.held || canvas.primary.released;
+        let Some(switch) = switches::at(&switches, canvas.press_origin).filter(|_| is_used) else { return Ok(false) };
+        match &switch.overlay {
+            _ if !canvas.primary.clicked => {}
+            Some(name) => _ = self.overlays.toggle(&self.imports, name)?,
+            None => self.game.toggle(),
+        }
+        Ok(true)
+    }
+
     fn use_primary_button(&mut self, canvas: &Canvas) -> Result<()> {
         if canvas.primary.pressed {
             self.drag = if Navigator::is_steered(canvas) { None } else { self.take_handle(canvas.press_origin)? };
@@ -120,7 +142,13 @@ impl Viewport {
         let (view, lens) = (self.view()?, self.lens());
         let pixels = (lens.size * canvas.pixels_per_point).round().max(Vec2::ONE).as_uvec2();
         renderer.draw_view(view, lens.camera, pixels.x, pixels.y)?;
+        self.pixels = Some(pixels);
         ui.draw_texture(view, Vec2::ZERO, lens.size)?;
+        self.overlays.draw(ui, &lens)?;
+        switches::draw(ui, &self.switches(), canvas.pointer)?;
+        if self.game.camera.is_some() {
+            return overlay::hint(ui, lens.size, "The game has the keys while the pointer is here  ·  Click: take the mouse  ·  Esc: free it  ·  F8: editor's view");
+        }
 
         let pointer = canvas.pointer.filter(|_| self.drag.is_none() && !Navigator::is_steered(canvas));
         let markers = self.visible_markers()?;

@@ -1,9 +1,10 @@
 //! What the viewport knows of the scene, kept up to date at the cost of what changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mortise_panel_kit::{Placement, with_descendants};
 use mortise_sdk::api::clock::Time;
+use mortise_sdk::api::document::Change;
 use mortise_sdk::api::math::Bounds;
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
@@ -46,6 +47,8 @@ pub struct Scene {
     playing: bool,
     /// The world entities of the selection and all below it, sorted.
     pub outlined: Vec<u64>,
+    /// The components that those have among them.
+    pub components: BTreeSet<String>,
     cursor: u64,
     selection_revision: u64,
     follower: Follower,
@@ -91,6 +94,13 @@ impl Scene {
             self.outlined = entities_under(imports, &selection.selected()?)?;
             self.outlined.sort_unstable();
             self.selection_revision = revision;
+        }
+        let is_new = |change: &Change| change.component.as_ref().is_some_and(|name| !self.components.contains(name));
+        if stale || batch.changes.iter().any(is_new) {
+            self.components.clear();
+            for id in with_descendants(document, &selection.selected()?)? {
+                self.components.extend(document.components(&id)?);
+            }
         }
         Ok(News { opened, changed: stale || !batch.changes.is_empty() })
     }

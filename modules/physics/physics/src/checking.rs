@@ -2,13 +2,39 @@
 
 use mortise_sdk::api::checker::{self, Problem};
 use mortise_sdk::physics::backend::{Body, Capability};
-use mortise_sdk::{Error, Result};
+use mortise_sdk::{Error, Result, contributions};
+use serde::Deserialize;
 
 use crate::Physics;
 use crate::backend::Provider;
 use crate::reader::Reader;
 use crate::scene::Scene;
 use crate::solids::Needs;
+
+/// An entry of `[[contributes.physics-needs]]`: another module's component that works through physics.
+#[derive(Deserialize)]
+struct Need {
+    component: String,
+    capability: String,
+}
+
+impl contributions::Kind for Need {
+    const KEY: &str = "physics-needs";
+}
+
+impl Physics {
+    fn lacks_of_others(&self, provider: &Provider) -> Result<Vec<(Option<u64>, Error)>> {
+        let (mut lacks, mut entities) = (Vec::new(), Vec::<u64>::new());
+        for Need { component, capability } in contributions::read::<Need>(self.imports.modules)?.into_iter().map(|it| it.value) {
+            let capability = Capability::ALL.iter().find(|it| it.name() == capability && !provider.capabilities.has(**it));
+            if let Some((capability, first)) = capability.zip(self.imports.document.records(&component)?.first()) {
+                self.imports.world.find(&[&first.id], &mut entities)?;
+                lacks.push((entities.first().copied(), provider.lack(*capability).within(format_args!("its `{component}`"))));
+            }
+        }
+        Ok(lacks)
+    }
+}
 
 impl checker::Provider for Physics {
     fn scene_problems(&mut self) -> Result<Vec<Problem>> {
@@ -29,7 +55,10 @@ impl checker::Provider for Physics {
         let mut faults: Vec<(Option<u64>, Error)> = scene.faults.drain(..).map(|(entity, error)| (Some(entity), error)).collect();
         let moves = scene.nodes.iter().filter_map(|node| node.solid.as_ref()).any(|solid| solid.row.kind == Body::DYNAMIC);
         match Provider::find(&self.imports) {
-            Ok(provider) => faults.extend(lacks(&scene, &provider)),
+            Ok(provider) => {
+                faults.extend(lacks(&scene, &provider));
+                faults.extend(self.lacks_of_others(&provider)?);
+            }
             Err(error) if moves => faults.push((None, error)),
             Err(_) => {}
         }

@@ -3,6 +3,7 @@
 //!
 //! Settings: `width` and `height` are the first size in points, cut down to fit the screen.
 
+mod capture;
 mod handles;
 mod input;
 mod open;
@@ -115,15 +116,24 @@ impl window::Provider for Windows {
     }
 
     fn set_pointer_shape(&mut self, shape: &str) -> Result<()> {
-        let window = self.open()?.window();
+        let open = self.open()?;
+        let window = open.window();
         if shape != "none" {
             window.set_cursor(shape.parse::<CursorIcon>().map_err(|_| {
                 Error::invalid(format!("`{shape}` is not a pointer shape"))
                     .with_hint("use a CSS cursor name, such as `default` or `text`")
             })?);
         }
-        window.set_cursor_visible(shape != "none");
+        window.set_cursor_visible(shape != "none" && open.captured_travel().is_none());
         Ok(())
+    }
+
+    fn set_pointer_captured(&mut self, captured: bool) -> Result<()> {
+        self.open()?.set_captured(captured)
+    }
+
+    fn captured_travel(&mut self) -> Result<Option<(f64, f64)>> {
+        Ok(self.open()?.captured_travel())
     }
 
     fn clipboard(&mut self) -> Result<Option<String>> {

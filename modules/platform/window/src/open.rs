@@ -6,12 +6,13 @@ use mortise_sdk::api::window::WindowState;
 use mortise_sdk::{Error, Result};
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
-use winit::event::WindowEvent;
+use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::monitor::MonitorHandle;
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::window::{Fullscreen, Theme, Window, WindowId};
 
+use crate::capture::Capture;
 use crate::input::InputLog;
 use crate::{Settings, platform};
 
@@ -24,6 +25,7 @@ pub struct OpenWindow {
     window: Window,
     event_loop: EventLoop<()>,
     input: InputLog,
+    capture: Capture,
     close_requested: bool,
     active: bool,
     /// No window manager will hand it the keyboard, and it has not yet taken it.
@@ -42,7 +44,7 @@ impl OpenWindow {
             }
         };
         let input = InputLog::new(epoch, window.has_focus());
-        Ok(Self { window, event_loop, input, close_requested: false, active: true, must_take_focus: true })
+        Ok(Self { window, event_loop, input, capture: Capture::default(), close_requested: false, active: true, must_take_focus: true })
     }
 
     pub fn window(&self) -> &Window {
@@ -58,13 +60,22 @@ impl OpenWindow {
         &self.input
     }
 
+    pub fn set_captured(&mut self, captured: bool) -> Result<()> {
+        self.capture.set(&self.window, captured)
+    }
+
+    pub fn captured_travel(&self) -> Option<(f64, f64)> {
+        self.capture.travel()
+    }
+
     pub fn pump(&mut self, wait: Duration) -> Result<WindowState> {
         if std::mem::take(&mut self.must_take_focus) {
             platform::focus_if_unmanaged(&self.window);
         }
-        let mut pump = Pump { window: &self.window, input: &mut self.input, close_requested: false, active: false };
+        let mut pump = Pump { window: &self.window, input: &mut self.input, capture: &mut self.capture, close_requested: false, active: false };
         check(self.event_loop.pump_app_events(Some(wait), &mut pump))?;
         (self.close_requested, self.active) = (pump.close_requested, pump.active);
+        self.capture.settle(&self.window);
         Ok(self.state())
     }
 
@@ -125,6 +136,7 @@ impl ApplicationHandler for Opener {
 struct Pump<'a> {
     window: &'a Window,
     input: &'a mut InputLog,
+    capture: &'a mut Capture,
     close_requested: bool,
     active: bool,
 }
@@ -132,7 +144,14 @@ struct Pump<'a> {
 impl ApplicationHandler for Pump<'_> {
     fn resumed(&mut self, _: &ActiveEventLoop) {}
 
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        self.capture.follow(&event);
+    }
+
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        if self.capture.takes(self.window, &event) {
+            return;
+        }
         self.close_requested |= event == WindowEvent::CloseRequested;
         self.active |= self.input.record(&event, self.window.scale_factor())
             || matches!(

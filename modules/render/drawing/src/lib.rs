@@ -4,6 +4,7 @@
 //! It knows no component: reading records is the module's job.
 
 mod geometry;
+mod glide;
 mod resource;
 mod stage;
 
@@ -11,6 +12,7 @@ use mortise_sdk::api::document::Document;
 use mortise_sdk::{Error, log};
 
 pub use geometry::Geometry;
+pub use glide::{Glide, Pace};
 pub use resource::{Attached, Cache, Resource};
 pub use stage::{Piece, Stage};
 

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use mortise_sdk::Result;
+use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::api::world::World;
 use mortise_sdk::bytemuck::Zeroable;
@@ -12,7 +13,7 @@ use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{Affine3A, Vec4};
 use mortise_sdk::render::Instance;
 
-use crate::Resource;
+use crate::{Glide, Pace, Resource};
 
 /// Changed instances closer than this are sent in one call, along with those between them.
 const MERGE_GAP: usize = 8;
@@ -51,7 +52,9 @@ struct Actor {
     /// Its entity in the world, or 0.
     entity: u64,
     /// None while the world has no such entity, when its instances are hidden.
-    transform: Option<Transform>,
+    glide: Option<Glide>,
+    /// It is listed in [`Stage::gliding`].
+    is_gliding: bool,
     slots: Vec<Slot>,
     watched: bool,
 }
@@ -84,6 +87,9 @@ pub struct Stage {
     free_batches: Vec<usize>,
     by_look: HashMap<(u64, u64), usize>,
     watched_changed: bool,
+    pace: Pace,
+    /// Actors that have to be placed in this frame.
+    gliding: Vec<usize>,
     cursor: u64,
     /// Kept between frames for their memory.
     buffers: (Vec<u64>, Vec<Transform>, Vec<u64>),
@@ -104,6 +110,8 @@ impl Stage {
             free_batches: Vec::new(),
             by_look: HashMap::new(),
             watched_changed: false,
+            pace: Pace::default(),
+            gliding: Vec::new(),
             cursor: 0,
             buffers: Default::default(),
         }
@@ -133,9 +141,9 @@ impl Stage {
         (self.actors[actor].watched, self.watched_changed) = (true, true);
     }
 
-    /// Where an entity was at the last [`Self::extract`].
+    /// Where an entity was drawn at the last [`Self::extract`].
     pub fn transform(&self, id: &str) -> Option<Transform> {
-        self.actors[*self.by_id.get(id)?].transform
+        self.actors[*self.by_id.get(id)?].glide.map(|glide| glide.shown(self.pace))
     }
 
     /// Forgets an entity.
@@ -165,6 +173,7 @@ impl Stage {
         self.by_id.clear();
         self.by_entity.clear();
         self.arrivals.clear();
+        self.gliding.clear();
         for batch in &mut self.batches {
             batch.instances.clear();
             batch.holders.clear();
@@ -172,11 +181,15 @@ impl Stage {
     }
 
     /// Sends the renderer all that changed, and returns whether that touched a watched entity.
-    pub fn extract(&mut self) -> Result<bool> {
+    pub fn extract(&mut self, time: &Time) -> Result<bool> {
+        self.pace.follow(time);
         if !self.by_id.is_empty() {
             self.follow_world()?;
             self.place_arrivals()?;
         }
+        let mut gliding = std::mem::take(&mut self.gliding);
+        gliding.retain(|&actor| self.actors[actor].is_gliding && self.place(actor));
+        self.gliding = gliding;
         for (index, batch) in self.batches.iter_mut().enumerate() {
             if !batch.instances.is_empty() {
                 batch.send(self.renderer)?;
@@ -222,7 +235,7 @@ impl Stage {
             removed.iter().map(|entity| (entity, None)).chain(entities.iter().zip(transforms.iter().map(Some)));
         for (entity, transform) in changes {
             if let Some(&actor) = self.by_entity.get(entity) {
-                self.place(actor, transform.copied());
+                self.move_to(actor, transform.copied());
             }
         }
         self.buffers = (entities, transforms, removed);
@@ -242,16 +255,26 @@ impl Stage {
         for ((actor, entity), transform) in arrivals.into_iter().zip(entities).zip(transforms) {
             self.actors[actor].entity = entity;
             self.by_entity.insert(entity, actor);
-            self.place(actor, transform);
+            self.actors[actor].glide = None;
+            self.move_to(actor, transform);
         }
         Ok(())
     }
 
-    fn place(&mut self, actor: usize, transform: Option<Transform>) {
+    fn move_to(&mut self, index: usize, transform: Option<Transform>) {
+        let actor = &mut self.actors[index];
+        match (&mut actor.glide, transform) {
+            (Some(glide), Some(transform)) => glide.move_to(transform, self.pace),
+            (glide, transform) => *glide = transform.map(Glide::at),
+        }
+        self.gliding.extend((!std::mem::replace(&mut actor.is_gliding, true)).then_some(index));
+    }
+
+    /// Writes an actor's instances, and says whether the next frame has to as well.
+    fn place(&mut self, actor: usize) -> bool {
         let actor = &mut self.actors[actor];
         self.watched_changed |= actor.watched;
-        actor.transform = transform;
-        let matrix = transform.as_ref().map(Transform::matrix);
+        let matrix = actor.glide.map(|glide| glide.shown(self.pace).matrix());
         for Slot { piece, batch, index } in &actor.slots {
             // An entity that a simulation has blown up is hidden, and the rest of its batch is not.
             let instance = matrix.map(|matrix| Instance::new(matrix * piece.local, piece.tint, actor.entity));
@@ -259,6 +282,8 @@ impl Stage {
             batch.instances[*index] = instance.filter(Instance::is_finite).unwrap_or_else(Instance::zeroed);
             batch.dirty.push(*index);
         }
+        actor.is_gliding = actor.glide.is_some_and(|glide| glide.is_moving(self.pace));
+        actor.is_gliding
     }
 }
 

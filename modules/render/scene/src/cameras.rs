@@ -1,6 +1,8 @@
 //! `mortise:cameras`: the scene's own camera, and one that shows everything.
 
+use mortise_drawing::{Glide, Pace};
 use mortise_sdk::api::cameras::Provider;
+use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::api::math::Bounds;
 use mortise_sdk::api::renderer::{Camera, Environment};
@@ -23,6 +25,9 @@ const OVERVIEW_ASPECT: f32 = 1.5;
 pub struct FirstCamera {
     cursor: u64,
     found: Option<(String, f32)>,
+    pace: Pace,
+    /// During Play, so that it is drawn between ticks as all else is.
+    glide: Option<Glide>,
 }
 
 impl FirstCamera {
@@ -40,8 +45,9 @@ impl FirstCamera {
     }
 }
 
-impl Provider for Scene {
-    fn active(&mut self) -> Result<Option<Camera>> {
+impl Scene {
+    /// Where the world has the first camera, and its field of view.
+    fn first_camera(&mut self) -> Result<Option<(Transform, f32)>> {
         let Some((id, field_of_view)) = self.camera.find(self.imports.document)? else { return Ok(None) };
         let (mut entities, mut transform) = (Vec::<u64>::new(), [Transform::IDENTITY]);
         self.imports.world.find(&[id], &mut entities)?;
@@ -49,12 +55,26 @@ impl Provider for Scene {
             return Ok(None);
         }
         self.imports.world.read(Transform::NAME, &entities, &mut transform)?;
-        let [transform] = transform;
-        Ok(Some(Camera {
-            position: transform.position,
-            rotation: transform.rotation(),
-            field_of_view: *field_of_view,
-            near: NEAR,
+        Ok(Some((transform[0], *field_of_view)))
+    }
+
+    pub fn glide_camera(&mut self, time: &Time) -> Result<()> {
+        let place = if time.playing { self.first_camera()?.map(|(place, _)| place) } else { None };
+        self.camera.pace.follow(time);
+        match (&mut self.camera.glide, place) {
+            (Some(glide), Some(place)) => glide.move_to(place, self.camera.pace),
+            (glide, place) => *glide = place.map(Glide::at),
+        }
+        Ok(())
+    }
+}
+
+impl Provider for Scene {
+    fn active(&mut self) -> Result<Option<Camera>> {
+        Ok(self.first_camera()?.map(|(place, field_of_view)| {
+            let FirstCamera { glide, pace, .. } = self.camera;
+            let place = glide.filter(|glide| glide.is_moving(pace)).map_or(place, |glide| glide.shown(pace));
+            Camera { position: place.position, rotation: place.rotation(), field_of_view, near: NEAR }
         }))
     }
 

@@ -37,7 +37,7 @@ impl hook::Provider for Scene {
         let Some(renderer) = self.imports.renderer.get() else { return Ok(()) };
         match name {
             "scene-sync" => self.show.attach(renderer, || Show::new(renderer, &self.imports))?.sync(&time),
-            _ => self.show.get().map_or(Ok(()), Show::extract),
+            _ => self.glide_camera(&time).and(self.show.get().map_or(Ok(()), |show| show.extract(&time))),
         }
     }
 }

@@ -95,8 +95,8 @@ impl Show {
         });
     }
 
-    pub fn extract(&mut self) -> Result<()> {
-        if !self.stage.extract()? {
+    pub fn extract(&mut self, time: &Time) -> Result<()> {
+        if !self.stage.extract(time)? {
             return Ok(());
         }
         let placed = self.lights.iter().filter_map(|(id, light)| {

@@ -61,7 +61,7 @@ impl hook::Provider for Water {
         let Some(renderer) = self.imports.renderer.get() else { return Ok(()) };
         match name {
             "water-sync" => self.show.attach(renderer, || Ok(Show::new(renderer, &self.imports)))?.sync(&time),
-            _ => self.show.get().map_or(Ok(()), |show| show.stage.extract().map(drop)),
+            _ => self.show.get().map_or(Ok(()), |show| show.stage.extract(&time).map(drop)),
         }
     }
 }
