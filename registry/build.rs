@@ -29,6 +29,8 @@ fn list(folder: &Path, entries: &mut Vec<String>) -> io::Result<()> {
 /// The entry for a line such as `package mortise:ui@1.2.0;`.
 fn package(line: &str) -> Option<String> {
     let (name, version) = line.strip_prefix("package ")?.split_once('@')?;
+    // WIT escapes a name that is one of its keywords, such as `%world`.
+    let name = name.replace('%', "");
     let mut parts = version.split('.');
     Some(format!("({name:?}, InterfaceVersion {{ major: {}, minor: {} }}),", parts.next()?, parts.next()?))
 }

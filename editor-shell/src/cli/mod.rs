@@ -1,6 +1,8 @@
 //! The command line. Outside scripts depend on its commands, flags, JSON and exit codes.
 
 mod build;
+mod check;
+mod compare;
 mod files;
 mod module;
 mod modules;
@@ -15,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use mortise_manifest::ModuleName;
 use mortise_player::RunFlags;
 use mortise_player::report::{self, Failure, Report};
 use mortise_sdk::Result;
@@ -54,6 +57,16 @@ enum Command {
         #[command(flatten)]
         flags: RunFlags,
     },
+    /// Load a project or a scene with no window, and list its problems
+    Check {
+        /// A project's folder, or a scene file
+        path: PathBuf,
+        /// Add a bundled or locked module and bind its slots, for this check only; may be repeated
+        #[arg(long = "use", value_name = "MODULE")]
+        uses: Vec<ModuleName>,
+    },
+    /// Play a game on two physics backends, and report their step times and where they part
+    Compare(compare::Arguments),
     /// Print figures about a scene, a model or an image
     Info {
         /// The file
@@ -108,6 +121,8 @@ fn perform(command: Command, consent: &Consent) -> Result<Report, Failure> {
             let kernel = session.start(&flags.facilities(), &flags.uses, consent, Level::Info)?;
             mortise_player::play_on(&kernel, session.file.as_deref(), &flags)?
         }
+        Command::Check { path, uses } => check::perform(&path, &uses, consent)?,
+        Command::Compare(arguments) => compare::perform(&arguments, consent)?,
         Command::Info { file } => files::info(&file, consent)?,
         Command::Convert { input, output } => files::convert(&input, &output, consent)?,
         Command::Manage(command) => modules::perform(command, consent)?,

@@ -124,7 +124,7 @@ fn project_file(name: &str, template: &Template, bundle: &Bundle, registry: Opti
     let mut wanted = BTreeMap::new();
     for entry in &template.modules {
         if entry == "mortise/*" {
-            wanted.extend(bundle.names().filter(|name| name.starts_with("mortise/")).map(|name| (name.clone(), None)));
+            wanted.extend(super::session::built_in(bundle)?.into_iter().map(|name| (name, None)));
         } else {
             wanted.extend([parse_entry(entry)?]);
         }

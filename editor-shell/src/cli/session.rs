@@ -81,7 +81,8 @@ impl Session {
         let mut locations = Locations::discover(folder)?;
         let bundle = Bundle::open(&locations.bundle)?;
         let mut project = Project::of_bundle(folder, &bundle);
-        project.modules.retain(|name, _| name.starts_with(BUILT_IN));
+        let built_in = built_in(&bundle)?;
+        project.modules.retain(|name, _| built_in.contains(name));
         let plan = Plan::fresh(&project, &bundle, &Store::new(locations.store()))?;
         if let Some(root) = marked_root(path, plan.packages.values()) {
             locations.project = root.to_owned();
@@ -108,7 +109,7 @@ impl Session {
         facilities: &[Facility],
         uses: &[ModuleName],
         consent: &Consent,
-        echo: Level,
+        echo: impl Into<Option<Level>>,
     ) -> Result<Running> {
         let Self { plan, locations, .. } = self;
         let Admission { mut lock, requests } = Admission::of(plan, locations, consent)?;
@@ -135,9 +136,15 @@ impl Session {
         for name in uses {
             use_module(&mut lock, locations, name).within(format_args!("--use {name}"))?;
         }
-        let kernel = Kernel::start(&lock, locations, &Options { facilities: facilities.to_vec(), echo: Some(echo) })?;
+        let kernel = Kernel::start(&lock, locations, &Options { facilities: facilities.to_vec(), echo: echo.into() })?;
         Ok(Running::new(kernel, locations, &lock, plan))
     }
+}
+
+/// The modules that a project gets if it names none: the bundle's, but for examples and alternatives.
+pub fn built_in(bundle: &Bundle) -> Result<Vec<ModuleName>> {
+    let manifests = bundle.packages()?.into_iter().map(|package| package.manifest);
+    Ok(manifests.filter(|it| it.name.starts_with(BUILT_IN) && !it.alternative).map(|it| it.name).collect())
 }
 
 /// The error for a folder that should have been in a project.

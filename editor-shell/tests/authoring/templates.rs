@@ -37,8 +37,9 @@ fn panel() -> anyhow::Result<()> {
     let mut editor = Desktop::new()?.launch(&mut shop.command(MORTISE, "", "game --trust-all"))?;
     editor.click("tabs > Panel")?;
     editor.click("panel > Add a Box")?;
-    editor.widget("outliner > Box")?;
-    editor.wait_for_words("panel", "Entities: 6")?;
+    editor.reveal("outliner > Box")?;
+    let before = shop.read("game/assets/main.scene.json").matches("\"transform\": {").count();
+    editor.wait_for_words("panel", &format!("Entities: {}", before + 1))?;
     Ok(editor.save_screenshot("template-panel")?)
 }
 
@@ -64,8 +65,9 @@ fn importer() {
 #[test]
 fn physics() {
     let shop = Workshop::with_cargo();
-    let expected = "passed: a ball of radius 0.5 m, dropped from 3 m, is at 0.500 m after 180 steps";
-    assert_eq!(tested(&shop, "physics").check("physics"), [expected; 2]);
+    let (outcome, expected) = (tested(&shop, "physics"), "passed: the height of its centre is 0.500, for 0.500");
+    assert_eq!(outcome.check("physics solids: a ball comes to rest"), [expected; 2]);
+    assert_eq!(outcome.check("physics joints"), ["skipped: it is not declared"; 2]);
 
     shop.game_with("local/physics", "physics");
     let slots = "\n[slots]\n\"mortise:physics-backend\" = \"local/physics\"\n";

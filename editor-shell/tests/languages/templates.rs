@@ -38,7 +38,7 @@ fn each_importer_template_reads_numbers_and_names_a_bad_line() -> Result<()> {
     Ok(())
 }
 
-/// `mortise module test` drops a ball on a box.
+/// `mortise module test` runs the conformance suite.
 #[test]
 fn each_physics_template_passes_its_checks() -> Result<()> {
     for language in LANGUAGES.into_iter().filter(|language| workshop::has(language)) {

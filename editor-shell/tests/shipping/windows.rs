@@ -26,14 +26,15 @@ fn the_start_screen_makes_a_project_and_lists_it_the_next_time() -> Result<()> {
     editor.click("Create Project")?;
     editor.wait_for("the refusal", |editor| Ok(editor.widgets()?.iter().any(|it| it.text.contains("already has"))))?;
     editor.fill("folder", "Moon Base")?;
-    editor.click("Create Project")?;
+    let create = editor.widget("Create Project")?.center();
+    editor.click_to_reopen(create)?;
     editor.widget("outliner > Cube")?;
     editor.save_screenshot("template-empty")?;
     drop(editor);
 
     let mut editor = launch(&studio, "")?;
     editor.save_screenshot("start-recent")?;
-    editor.click_at(gallery.at(0.2, 0.76))?;
+    editor.click_to_reopen(gallery.at(0.2, 0.76))?;
     editor.widget("outliner > Cube")?;
     Ok(())
 }
@@ -43,9 +44,9 @@ fn play_in_the_editor_is_refused_until_the_module_is_there() -> Result<()> {
     let studio = Studio::with_modules(&["render-wgpu", "console"])?;
     studio.scene(SCENE, json!({ "water": {} }))?;
     let mut editor = launch(&studio, "game")?;
-    editor.click("Play")?;
+    editor.click("toolbar > Play")?;
     editor.wait_for("the refusal", |editor| Ok(editor.output().contains("mortise add mortise/water")))?;
-    editor.wait_for("Play to be offered again", |editor| Ok(editor.find("Play")?.is_some_and(|play| play.enabled)))?;
+    editor.wait_for("Play to be offered again", |editor| Ok(editor.find("toolbar > Play")?.is_some_and(|play| play.enabled)))?;
     Ok(())
 }
 

@@ -167,6 +167,9 @@ fn unsaved_changes_are_never_dropped_unasked() -> Result<()> {
 #[test]
 fn the_layout_is_kept_and_follows_the_projects_modules() -> Result<()> {
     let project = Project::new()?;
+    for panel in ["input-panel", "modules", "physics-panel", "profiler"] {
+        project.remove_module(&format!("mortise/{panel}"))?;
+    }
     let mut editor = project.open()?;
     assert_eq!(tabs(&editor)?, ["Console", "Inspector", "Outliner"]);
     let at_first = editor.widget("tabs > Console")?.rect;

@@ -71,6 +71,7 @@ impl Desktop {
         command
             .env("DISPLAY", self.screen.display())
             .env("MORTISE_HOME", self.folder.path().join("home"))
+            .env("XDG_RUNTIME_DIR", self.folder.path())
             .env("WINIT_X11_SCALE_FACTOR", "1")
             .env_remove("WAYLAND_DISPLAY")
             .env_remove("WAYLAND_SOCKET")

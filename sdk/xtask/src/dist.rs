@@ -11,6 +11,7 @@ use mortise_registry::archive::{self, Entry};
 use mortise_registry::mortise_version;
 use mortise_runtime::{Context, Result};
 
+use crate::pack::Guests;
 use crate::workspace::{PROGRAMS, Workspace};
 use crate::{notices, pack, sdk_sources};
 
@@ -18,7 +19,7 @@ const DOCUMENTS: [&str; 3] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Makes the install and its zip from what is built. They go in `out`, or else in the checkout's own
 /// `target`, where scripts expect them, wherever cargo builds.
-pub fn assemble(workspace: &Workspace, out: Option<PathBuf>) -> Result<()> {
+pub fn assemble(workspace: &Workspace, guests: Guests, out: Option<PathBuf>) -> Result<()> {
     // MSVC keeps symbols in a file of their own, so there is nothing to strip.
     let strip = !cfg!(windows) && tools::find("strip").is_some();
     if !strip && !cfg!(windows) {
@@ -26,11 +27,12 @@ pub fn assemble(workspace: &Workspace, out: Option<PathBuf>) -> Result<()> {
     }
     let whole = Workspace::with_dependencies()?;
     let target = out.unwrap_or_else(|| workspace.root.join("target"));
-    assemble_with(workspace, &target, &notices::gather(&whole), strip, |folder| sdk_sources::copy(&whole, folder))
+    assemble_with(workspace, guests, &target, &notices::gather(&whole), strip, |folder| sdk_sources::copy(&whole, folder))
 }
 
 fn assemble_with(
     workspace: &Workspace,
+    guests: Guests,
     target: &Path,
     notices: &str,
     strip: bool,
@@ -46,7 +48,7 @@ fn assemble_with(
     // Libraries are stripped before they are packed, since packing fixes their hashes.
     let scratch = tempfile::tempdir_in(target).within(target.display())?;
     let stripped = scratch.path().join("library");
-    pack::bundle(workspace, &install.join("lib").join("mortise"), |library| {
+    pack::bundle(workspace, &install.join("lib").join("mortise"), guests, |library| {
         copy(library, &stripped, strip).and_then(|()| pack::read(&stripped))
     })?;
     copy_sdk(&install.join(sdk::INSTALLED_FOLDER))?;
@@ -101,7 +103,7 @@ mod tests {
             .chain(DOCUMENTS.map(|name| root.path().join(name)));
         inputs.chain([install.join("stale")]).for_each(|path| fs::write(path, "bytes").unwrap());
 
-        assemble_with(&workspace, &root.path().join("target"), "notices", false, |sdk| {
+        assemble_with(&workspace, Guests::Skipped, &root.path().join("target"), "notices", false, |sdk| {
             copy(&root.path().join("README.md"), &sdk.join("Cargo.toml"), false)
         })
         .unwrap();

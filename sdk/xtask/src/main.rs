@@ -86,7 +86,7 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
             let missing = system::missing_for_tests();
             missing.iter().for_each(|note| eprintln!("{note}"));
             bundle(workspace, &[], Some(Toolchain::obtain(&workspace.root)?))?;
-            let status = hand_over(workspace.cargo()?.args(["test", "--workspace"]).args(arguments));
+            let status = hand_over(workspace.cargo_for_all("test")?.args(arguments));
             // Said again, since the first telling has long scrolled away.
             missing.iter().for_each(|note| eprintln!("{note}"));
             status
@@ -98,7 +98,8 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
         }
         Task::Dist { out } => {
             workspace.build(&[])?;
-            dist::assemble(workspace, out).map(|()| ExitCode::SUCCESS)
+            let guests = guests::build_if(workspace, guests::toolchain_or_note(workspace))?;
+            dist::assemble(workspace, guests, out).map(|()| ExitCode::SUCCESS)
         }
         Task::Bundle => bundle(workspace, &[], guests::toolchain_or_note(workspace)).map(|()| ExitCode::SUCCESS),
         Task::Docs => reference::write(&workspace.root).map(|()| ExitCode::SUCCESS),
@@ -112,11 +113,9 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
 /// Builds and packs every module: the samples as components too, if there is a toolchain.
 fn bundle(workspace: &Workspace, other_programs: &[&str], toolchain: Option<Toolchain>) -> Result<()> {
     workspace.build(other_programs)?;
-    pack::bundle(workspace, &workspace.bundle_folder(), pack::read)?;
-    match toolchain {
-        Some(toolchain) => guests::build(workspace, &toolchain).and_then(|()| pack::samples(workspace, Guests::Built)),
-        None => pack::samples(workspace, Guests::Skipped),
-    }
+    let guests = guests::build_if(workspace, toolchain)?;
+    pack::bundle(workspace, &workspace.bundle_folder(), guests, pack::read)?;
+    pack::samples(workspace, guests)
 }
 
 /// Runs the program that the task is for, whose exit code becomes the task's.

@@ -19,7 +19,7 @@ pub enum Guests {
 }
 
 /// Packs the bundled modules into `out`. `load` gives the bytes to ship for a built library or program.
-pub fn bundle(workspace: &Workspace, out: &Path, load: impl Fn(&Path) -> Result<Vec<u8>>) -> Result<()> {
+pub fn bundle(workspace: &Workspace, out: &Path, guests: Guests, load: impl Fn(&Path) -> Result<Vec<u8>>) -> Result<()> {
     let mut packages = Vec::new();
     for module in workspace.bundled_modules() {
         let manifest = Package::open(&module.folder)?.manifest;
@@ -30,7 +30,11 @@ pub fn bundle(workspace: &Workspace, out: &Path, load: impl Fn(&Path) -> Result<
                 module.folder.display()
             )));
         }
-        let mut code = Vec::from_iter(library.map(|library| load(&library)).transpose()?.map(native));
+        let sandboxed = module.code.filter(|code| guests == Guests::Built && code.bundles_as_component());
+        let mut code = Vec::from_iter(match sandboxed.and_then(Crate::library) {
+            Some(stem) => Some(component(workspace, &stem)?),
+            None => library.map(|library| load(&library)).transpose()?.map(native),
+        });
         if let Some(name) = module.code.and_then(Crate::program) {
             let extension = if cfg!(windows) { "exe" } else { "bin" }.to_owned();
             code.push(Code { target: PROGRAM_TARGET.to_owned(), extension, bytes: load(&workspace.program(name))? });
@@ -51,8 +55,7 @@ pub fn samples(workspace: &Workspace, guests: Guests) -> Result<()> {
                 code.push(native(read(&library)?));
             }
             if guests == Guests::Built && module.code.is_some_and(Crate::builds_as_component) {
-                let core_module = guests::core_module(workspace, &stem);
-                code.push(wrap_component(&read(&core_module)?).within(core_module.display())?);
+                code.push(component(workspace, &stem)?);
             }
         }
         Package::build(&module.folder, &code, &module.folder.join(Manifest::BUILT_FOLDER))?;
@@ -65,12 +68,18 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).within(path.display())
 }
 
+fn component(workspace: &Workspace, stem: &str) -> Result<Code> {
+    let core_module = guests::core_module(workspace, stem);
+    wrap_component(&read(&core_module)?).within(core_module.display())
+}
+
 fn native(bytes: Vec<u8>) -> Code {
     Code { target: NATIVE_TARGET.to_owned(), extension: DLL_EXTENSION.to_owned(), bytes }
 }
 
 #[cfg(test)]
 pub mod tests {
+    use mortise_authoring::tools;
     use mortise_manifest::COMPONENT_TARGET;
     use serde_json::json;
 
@@ -113,7 +122,7 @@ pub mod tests {
     fn the_bundle_holds_each_module_with_its_library() {
         let root = tempfile::tempdir().unwrap();
         let workspace = built_checkout(root.path()).unwrap();
-        bundle(&workspace, &workspace.bundle_folder(), read).unwrap();
+        bundle(&workspace, &workspace.bundle_folder(), Guests::Skipped, read).unwrap();
 
         let packages = Bundle::open(&root.path().join("elsewhere/lib/mortise")).unwrap().packages().unwrap();
         let [clock] = &packages[..] else { panic!("{packages:?}") };
@@ -122,10 +131,19 @@ pub mod tests {
     }
 
     #[test]
+    fn a_module_that_needs_a_missing_program_is_left_out() {
+        let root = tempfile::tempdir().unwrap();
+        let mut workspace = built_checkout(root.path()).unwrap();
+        workspace.crates[0].metadata = Some(json!({ "mortise": { "needs-program": "no-such-program" } }));
+        assert!(workspace.bundled_modules().is_empty());
+        assert!(tools::line(&workspace.cargo_for_all("build").unwrap()).ends_with("--workspace --exclude mortise-clock"));
+    }
+
+    #[test]
     fn a_bundled_module_ships_its_program() {
         let root = tempfile::tempdir().unwrap();
         let workspace = built_checkout(root.path()).unwrap();
-        bundle(&workspace, &workspace.bundle_folder(), read).unwrap();
+        bundle(&workspace, &workspace.bundle_folder(), Guests::Skipped, read).unwrap();
 
         let clock = Package::open(&workspace.bundle_folder().join("mortise/clock")).unwrap();
         assert_eq!(read(&clock.folder.join(&clock.manifest.artifacts[PROGRAM_TARGET].file)).unwrap(), b"program");

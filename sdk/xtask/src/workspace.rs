@@ -11,6 +11,7 @@ use mortise_authoring::tools;
 use mortise_manifest::{Manifest, NATIVE_TARGET};
 use mortise_runtime::{Context, Result};
 use serde::Deserialize;
+use serde_json::Value;
 
 /// The programs that are shipped.
 pub const PROGRAMS: [&str; 2] = ["mortise", "mortise-player"];
@@ -37,7 +38,7 @@ pub struct Crate {
     pub source: Option<String>,
     manifest_path: PathBuf,
     targets: Vec<Target>,
-    metadata: Option<serde_json::Value>,
+    pub metadata: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -93,8 +94,21 @@ impl Crate {
 
     /// It has a library, and has not opted out with `[package.metadata.mortise] component = false`.
     pub fn builds_as_component(&self) -> bool {
-        let choice = self.metadata.as_ref().and_then(|metadata| metadata.pointer("/mortise/component")?.as_bool());
-        self.library().is_some() && choice != Some(false)
+        self.library().is_some() && self.option("component").and_then(Value::as_bool) != Some(false)
+    }
+
+    /// A bundled module is a native library unless it says `component = true` there.
+    pub fn bundles_as_component(&self) -> bool {
+        self.option("component").and_then(Value::as_bool) == Some(true)
+    }
+
+    /// The program that its `needs-program` there names, if this system lacks it.
+    pub fn missing_program(&self) -> Option<&str> {
+        self.option("needs-program")?.as_str().filter(|program| tools::find(program).is_none())
+    }
+
+    fn option(&self, key: &str) -> Option<&Value> {
+        self.metadata.as_ref()?.get("mortise")?.get(key)
     }
 
     fn target_of_kind(&self, kind: &str) -> Option<&Target> {
@@ -128,7 +142,18 @@ impl Workspace {
     pub fn build(&self, other_programs: &[&str]) -> Result<()> {
         let packed: Vec<_> = self.bundled_modules().iter().filter_map(|module| module.code?.program()).collect();
         let programs = PROGRAMS.iter().chain(&packed).chain(other_programs).flat_map(|name| ["--bin", name]);
-        tools::step(self.cargo()?.args(["build", "--workspace", "--lib"]).args(programs))
+        tools::step(self.cargo_for_all("build")?.arg("--lib").args(programs))?;
+        for (found, program) in self.crates.iter().filter_map(|found| Some((found, found.missing_program()?))) {
+            eprintln!("note: `{}` is left out, because `{program}` is not installed", found.name);
+        }
+        Ok(())
+    }
+
+    /// A cargo command on every crate that this system can build.
+    pub fn cargo_for_all(&self, action: &str) -> Result<Command> {
+        let (mut cargo, unbuildable) = (self.cargo()?, self.crates.iter().filter(|found| found.missing_program().is_some()));
+        cargo.args([action, "--workspace"]).args(unbuildable.flat_map(|found| ["--exclude", &found.name]));
+        Ok(cargo)
     }
 
     pub fn program(&self, name: &str) -> PathBuf {
@@ -148,7 +173,8 @@ impl Workspace {
     /// it opens with no grant.
     pub fn bundled_modules(&self) -> Vec<Module<'_>> {
         let example = self.sample_modules().into_iter().filter(|module| module.folder.ends_with("modules/spin"));
-        self.modules_in(subfolders(&self.root.join("modules"))).into_iter().chain(example).collect()
+        let built_in = self.modules_in(subfolders(&self.root.join("modules"))).into_iter();
+        built_in.filter(|module| module.code.and_then(Crate::missing_program).is_none()).chain(example).collect()
     }
 
     /// The example modules and test fixtures, which are used as path packages.

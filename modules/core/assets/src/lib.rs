@@ -4,6 +4,7 @@
 //! never their dates, so it cannot be stale.
 
 mod cache;
+mod checking;
 
 use std::collections::BTreeSet;
 

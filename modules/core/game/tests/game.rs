@@ -13,7 +13,7 @@ const SCENE: &str = r#"{"format": 1, "name": "Drop", "components": {}, "entities
 ]}"#;
 
 fn start(builder: RigBuilder, ticks: u64) -> Result<(Rig, Game)> {
-    let builder = builder.modules(&["mortise/game", "mortise/physics", "mortise/physics-rapier"]);
+    let builder = builder.modules(&["mortise/game", "mortise/physics", "mortise/physics-rapier", "mortise/scene"]);
     let rig = builder.settings("mortise/scenes", "start = \"drop.scene.json\"").start()?;
     rig.write("drop.scene.json", SCENE)?;
     let game = rig.import::<Game>()?;
@@ -41,7 +41,7 @@ fn a_run_ends_at_its_limit_and_repeats() -> Result<()> {
 
 #[test]
 fn drawing_gives_a_screenshot_and_leaves_the_state_alone() -> Result<()> {
-    let drawing = Rig::builder().modules(&["mortise/scene", "mortise/render-wgpu"]).facilities(&[Facility::Gpu]);
+    let drawing = Rig::builder().modules(&["mortise/render-wgpu"]).facilities(&[Facility::Gpu]);
     let (rig, game) = start(drawing, 10)?;
     game.set_screenshot("shots/last.png")?;
     let drawn = run(game)?;
@@ -71,7 +71,7 @@ fn a_run_that_cannot_go_on_says_why() -> Result<()> {
 #[test]
 fn the_playground_keeps_its_bodies_in_the_court() -> Result<()> {
     let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../examples");
-    let builder = Rig::builder().modules(&["mortise/scene"]).path_module(format!("{examples}/modules/spin"));
+    let builder = Rig::builder().modules(&["mortise/character", "mortise/movers"]).path_module(format!("{examples}/modules/spin"));
     let (rig, game) = start(builder, 600)?;
     game.set_scene(&format!("{examples}/playground/assets/playground.scene.json"))?;
     game.run()?;
@@ -80,7 +80,8 @@ fn the_playground_keeps_its_bodies_in_the_court() -> Result<()> {
     assert!(
         document.problems()?.is_empty() && rig.messages()?.iter().all(|message| message.module != "mortise/physics")
     );
-    let ids: Vec<String> = document.records("body")?.into_iter().map(|entry| entry.id).collect();
+    let mut ids: Vec<String> = document.records("body")?.into_iter().map(|entry| entry.id).collect();
+    ids.retain(|id| !id.starts_with("course-"));
     let (mut entities, mut places) = (Vec::<u64>::new(), vec![Transform::IDENTITY; ids.len()]);
     world.find(&ids, &mut entities)?;
     world.read(Transform::NAME, &entities, &mut places)?;

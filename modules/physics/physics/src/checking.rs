@@ -37,7 +37,7 @@ impl Physics {
 }
 
 impl checker::Provider for Physics {
-    fn scene_problems(&mut self) -> Result<Vec<Problem>> {
+    fn problems(&mut self) -> Result<Vec<Problem>> {
         self.follow_while_editing()?;
         // A scene of its own, since a fault is otherwise told only once.
         let mut scene = Scene::new(&self.imports);
@@ -66,10 +66,6 @@ impl checker::Provider for Physics {
             Ok(Problem { entity: entity.map(|entity| self.imports.world.id_of(entity)).transpose()?.flatten(), reason })
         };
         faults.into_iter().map(problem).collect()
-    }
-
-    fn project_problems(&mut self) -> Result<Vec<Problem>> {
-        Ok(Vec::new())
     }
 }
 

@@ -2,8 +2,9 @@
 
 use mortise_manifest::Manifest;
 use mortise_sdk::contributions::{
-    Column, Command, Field, FieldType, Format, Hook, Importer, Kind, Panel, Schema, System,
+    Action, Column, Command, Field, FieldType, Format, Hook, Importer, Kind, Overlay, Panel, Schema, System,
 };
+use mortise_sdk::physics::backend::{Declaration, SLOT};
 use mortise_sdk::{Context, Error, Result};
 use serde_json::{Value, json};
 
@@ -23,7 +24,7 @@ const fn known<T: Kind>(export: Option<&'static str>) -> Known {
     Known { key: T::KEY, export, parse: |value| serde_json::from_value::<T>(value).map(drop) }
 }
 
-const KINDS: [Known; 8] = [
+const KINDS: [Known; 11] = [
     known::<Schema>(None),
     known::<Column>(None),
     known::<Hook>(Some("mortise:hook")),
@@ -32,6 +33,9 @@ const KINDS: [Known; 8] = [
     known::<Panel>(Some("mortise:panel")),
     known::<Importer>(Some("mortise:importer")),
     known::<Format>(Some("mortise:scene-format")),
+    known::<Overlay>(Some("mortise:overlay")),
+    known::<Action>(None),
+    known::<Declaration>(Some(SLOT)),
 ];
 
 /// The well-formed contributions of one kind.
@@ -91,14 +95,14 @@ pub fn check(manifest: &Manifest, key: &str) -> Result<Verdict> {
     Ok(Verdict::Passed(format!("{count} well formed")))
 }
 
-/// The JSON pointer of every key, however deep. A field's `default` may be anything, so it is left out.
+/// The JSON pointer of every key, however deep. A field's `default` and `when` may hold anything, so they are left out.
 fn keys(value: &Value, pointer: &str) -> Vec<String> {
     match value {
         Value::Array(items) => {
             (0..).zip(items).flat_map(|(index, item)| keys(item, &format!("{pointer}/{index}"))).collect()
         }
         Value::Object(map) => {
-            let own = map.iter().filter(|(key, _)| *key != "default" || pointer.is_empty());
+            let own = map.iter().filter(|(key, _)| !["default", "when"].contains(&key.as_str()) || pointer.is_empty());
             let own =
                 own.map(|(key, inner)| (format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")), inner));
             own.flat_map(|(pointer, inner)| [vec![pointer.clone()], keys(inner, &pointer)].concat()).collect()

@@ -102,7 +102,7 @@ impl Runner<'_> {
         }
         files::try_samples(self, folder)?;
         if manifest.exports.contains_key("mortise:physics-backend") {
-            self.attempt("physics", physics::drop_a_ball);
+            physics::conform(self);
         }
         Ok(())
     }

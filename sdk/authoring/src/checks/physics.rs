@@ -1,42 +1,32 @@
-//! The least that a physics backend has to do.
+//! The conformance suite, for a module that is a physics backend.
 
-use mortise_kernel::Kernel;
-use mortise_sdk::api::physics_backend::{BodyKind, PhysicsBackend, Surface};
-use mortise_sdk::glam::{Quat, Vec3};
-use mortise_sdk::{Error, Result};
+use mortise_conformance::Row;
+use mortise_sdk::Error;
+use mortise_sdk::physics::backend::{Capability, Declaration};
 
-use super::Verdict;
+use super::contributions::declared;
+use super::{Check, Runner, Verdict};
 
-const GROUND: u32 = 0;
-const BALL: u32 = 1;
-/// In metres.
-const RADIUS: f32 = 0.5;
-const START: f32 = 3.0;
-const TOLERANCE: f32 = 0.05;
-const STEPS: u32 = 180;
-
-/// A ball that is dropped on a box has to come to rest on it.
-pub fn drop_a_ball(kernel: &Kernel) -> Result<Verdict> {
-    let (backend, surface) = (kernel.import::<PhysicsBackend>()?, Surface { friction: 0.5, restitution: 0.0 });
-    backend.begin(Vec3::new(0.0, -9.81, 0.0))?;
-    let slab = backend.create_box(Vec3::new(10.0, 1.0, 10.0))?;
-    let sphere = backend.create_sphere(RADIUS)?;
-    for (body, kind, height, shape) in [(GROUND, BodyKind::Fixed, -0.5, slab), (BALL, BodyKind::Dynamic, START, sphere)]
-    {
-        backend.add_body(body, kind, Vec3::Y * height, Quat::IDENTITY)?;
-        backend.attach(body, shape, Vec3::ZERO, surface, 1.0)?;
-        backend.destroy_shape(shape)?;
-    }
-    let (mut height, mut poses) = (START, Vec::<[u32; 8]>::new());
-    for _ in 0..STEPS {
-        backend.step(1.0 / 60.0, &[0_u8; 0], &mut poses)?;
-        height = poses.iter().find(|pose| pose[0] == BALL).map_or(height, |pose| f32::from_bits(pose[2]));
-    }
-    backend.end()?;
-    let seen = format!("a ball of radius {RADIUS} m, dropped from {START} m, is at {height:.3} m after {STEPS} steps");
-    if (height - RADIUS).abs() <= TOLERANCE {
-        Ok(Verdict::Passed(seen))
-    } else {
-        Err(Error::failed(seen).with_hint("it should rest on the fixed box, whose top is at 0 m"))
+pub fn conform(runner: &mut Runner<'_>) {
+    let mut rows = Vec::new();
+    let manifest = &runner.trial.manifest;
+    runner.attempt("physics", |kernel| {
+        let declaration = declared::<Declaration>(manifest).next().ok_or_else(|| {
+            Error::invalid("it does not say what it can do").with_hint("add `[[contributes.physics-backends]]` to module.toml")
+        })?;
+        let known = || Capability::ALL.iter().map(|capability| capability.name());
+        if let Some(unknown) = declaration.capabilities.iter().find(|name| known().all(|known| known != *name)) {
+            let hint = format!("choose from `{}`", Vec::from_iter(known()).join("`, `"));
+            return Err(Error::invalid(format!("`{unknown}` is not a capability")).with_hint(hint));
+        }
+        rows = mortise_conformance::run(kernel, &declaration);
+        Ok(Verdict::Passed(format!("it declares {}", Some(declaration.capabilities.join(", ")).filter(|it| !it.is_empty()).as_deref().unwrap_or("nothing"))))
+    });
+    // One row stands for all the checks of a capability that were passed over.
+    rows.dedup_by(|row, before| row.outcome.is_none() && before.outcome.is_none() && row.capability == before.capability);
+    for Row { capability, name, outcome } in rows {
+        let name = if outcome.is_some() { format!("physics {capability}: {name}") } else { format!("physics {capability}") };
+        let outcome = outcome.map_or_else(|| Ok(Verdict::Skipped("it is not declared".to_owned())), |it| it.map(Verdict::Passed));
+        runner.checks.push(Check { name, placement: runner.placement, outcome });
     }
 }

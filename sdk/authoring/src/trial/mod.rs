@@ -20,12 +20,13 @@ use crate::checks::contributions::declared;
 use crate::interfaces::is_the_kernels;
 
 /// The interfaces through which the checks drive a module, for each interface that it may export.
-const DRIVERS: [(&str, &str); 5] = [
+const DRIVERS: [(&str, &str); 6] = [
     ("mortise:command", "mortise:frame"),
     ("mortise:hook", "mortise:frame"),
     ("mortise:system", "mortise:frame"),
     ("mortise:importer", "mortise:assets"),
     ("mortise:panel", "mortise:workbench"),
+    ("mortise:physics-backend", "mortise:physics"),
 ];
 
 /// Where a package's code can run on this system: once for each artifact, or once if it has none.
@@ -74,8 +75,12 @@ impl Trial {
         let slots = local.rev().flat_map(|package| {
             package.manifest.exports.keys().map(|interface| (interface.clone(), package.manifest.name.clone()))
         });
-        let lock =
+        let mut lock =
             Lock { modules: cast.members.values().map(locked).collect(), slots: slots.collect(), ..Lock::default() };
+        let (coordinator, settings) = mortise_conformance::COORDINATOR;
+        if let Some((name, _)) = cast.members.get_key_value(coordinator) {
+            lock.settings.insert(name.clone(), toml::from_str(settings).map_err(Error::failed)?);
+        }
         let members = cast.members.into_iter().map(|(name, member)| (name, member.manifest.clone())).collect();
         Ok(Self { manifest, members, locations, lock, _folder: folder })
     }
@@ -135,7 +140,8 @@ struct Cast<'a> {
 impl<'a> Cast<'a> {
     fn new(local: impl Iterator<Item = &'a Package>, window: &'a Package, bundled: &'a [Package]) -> Self {
         let opens_no_window = |package: &&Package| !package.manifest.exports.contains_key(no_window::INTERFACE);
-        let available = [window].into_iter().chain(bundled.iter().filter(opens_no_window)).collect();
+        let mut available: Vec<_> = [window].into_iter().chain(bundled.iter().filter(opens_no_window)).collect();
+        available.sort_by_key(|package| package.manifest.alternative);
         let mut cast = Self { members: BTreeMap::new(), available, waiting: Vec::new() };
         local.for_each(|package| cast.add(package));
         cast

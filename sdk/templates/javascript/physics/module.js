@@ -5,11 +5,12 @@ import { column, error } from "#mortise";
 /**
  * @typedef {object} Body
  * @property {number} body Its number.
- * @property {string} kind
+ * @property {number} kind
  * @property {number[]} position
  * @property {number[]} rotation
  * @property {number[]} halfSize
  * @property {number[]} velocity
+ * @property {number[]} angularVelocity
  * @property {number} damping
  * @property {number} gravityScale
  */
@@ -18,7 +19,26 @@ const AXES = [0, 1, 2];
 /** Boxes that overlap by less than this many metres only touch. */
 const SLACK = 1e-4;
 const Point = column({ position: "vec3" });
-const Pose = column({ body: "u32", position: "vec3", rotation: "quat" });
+const NewBody = column({
+  body: "u32",
+  kind: "u32",
+  flags: "u32",
+  layer: "u32",
+  partCount: "u32",
+  position: "vec3",
+  rotation: "quat",
+  velocity: "vec3",
+  angularVelocity: "vec3",
+  damping: "f32",
+  angularDamping: "f32",
+  gravityScale: "f32",
+});
+const Part = column({ shape: "u64", position: "vec3", rotation: "quat", friction: "f32", restitution: "f32", mass: "f32" });
+const Change = column({ body: "u32", kind: "u32", first: "vec3", second: "vec4" });
+const Motion = column({ body: "u32", position: "vec3", rotation: "quat", velocity: "vec3", angularVelocity: "vec3" });
+/** The kind of a body that falls, and of a change to a pose. */
+const DYNAMIC = 0;
+const POSE = 0;
 
 /** @type {?{ gravity: number[], halfSizes: Map<bigint, number[]>, bodies: Map<number, Body> }} */
 let simulation = null;
@@ -84,6 +104,9 @@ export const physicsBackend = {
     const rows = Point.read(points);
     return addShape(AXES.map((axis) => rows.reduce((most, row) => Math.max(most, Math.abs(row.position[axis])), 0)));
   },
+  createMesh() {
+    throw error("unsupported", "this backend has no meshes");
+  },
   createHeightfield() {
     throw error("unsupported", "this backend has no terrain");
   },
@@ -91,39 +114,30 @@ export const physicsBackend = {
     running().halfSizes.delete(shape);
   },
 
-  addBody(body, kind, position, rotation) {
-    const pose = { body, position: toArray(position), rotation: [...toArray(rotation), rotation.w] };
-    running().bodies.set(body, { ...pose, kind, halfSize: [0, 0, 0], velocity: [0, 0, 0], damping: 0, gravityScale: 1 });
+  addBodies(bodies, parts) {
+    const { halfSizes, bodies: added } = running();
+    const allParts = Part.read(parts);
+    let next = 0;
+    for (const row of NewBody.read(bodies)) {
+      const own = allParts.slice(next, (next += row.partCount));
+      /** @param {number} axis */
+      const reach = (axis) => own.map((part) => Math.abs(part.position[axis]) + (halfSizes.get(part.shape)?.[axis] ?? 0));
+      added.set(row.body, { ...row, angularVelocity: [0, 0, 0], halfSize: AXES.map((axis) => Math.max(...reach(axis))) });
+    }
+    return [];
   },
   removeBody(body) {
     running().bodies.delete(body);
   },
-  attach(body, shape, offset) {
-    const added = running().halfSizes.get(shape);
-    if (!added) throw error("not-found", `there is no shape ${shape}`);
-    const { halfSize } = find(body);
-    toArray(offset).forEach((shift, axis) => (halfSize[axis] = Math.max(halfSize[axis], Math.abs(shift) + added[axis])));
-  },
 
-  velocity(body) {
-    const [x, y, z] = find(body).velocity;
-    return { linear: { x, y, z }, angular: { x: 0, y: 0, z: 0 } };
-  },
-  setVelocity(body, { linear }) {
-    find(body).velocity = toArray(linear);
-  },
-  setDamping(body, linear) {
-    find(body).damping = linear;
-  },
-  setGravityScale(body, scale) {
-    find(body).gravityScale = scale;
-  },
-
-  step(seconds, moves, moved) {
+  step(seconds, changes, motions) {
     const { gravity, bodies } = running();
-    for (const pose of Pose.read(moves)) Object.assign(find(pose.body), pose);
-    const dynamic = [...bodies.values()].filter((body) => body.kind === "dynamic");
-    const obstacles = [...bodies.values()].filter((body) => body.kind !== "dynamic");
+    // Kinds other than a pose and a velocity come only to a backend that declares `forces`.
+    for (const { body, kind, first, second } of Change.read(changes)) {
+      Object.assign(find(body), kind === POSE ? { position: first, rotation: second } : { velocity: first });
+    }
+    const dynamic = [...bodies.values()].filter((body) => body.kind === DYNAMIC);
+    const obstacles = [...bodies.values()].filter((body) => body.kind !== DYNAMIC);
     for (const body of dynamic) {
       for (const axis of AXES) {
         body.velocity[axis] += gravity[axis] * body.gravityScale * seconds;
@@ -131,7 +145,7 @@ export const physicsBackend = {
         slide(body, axis, seconds, obstacles);
       }
     }
-    moved.append(Pose.pack(dynamic));
+    motions.append(Motion.pack(dynamic));
     return 0;
   },
 };

@@ -2,17 +2,20 @@
 
 import itertools
 import math
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass
 
 import mortise
 from mortise import Buffer, ErrorKind, pack_rows, read_rows
 from mortise_api import exports
-from mortise_api.exports.physics_backend import BodyKind, BodyVelocity, Surface
-from mortise_api.imports.math import Quat, Vec3
+from mortise_api.exports.physics_backend import Refusal
+from mortise_api.imports.math import Vec3
 
 AXES = range(3)
 # Boxes that overlap by less than this many metres only touch.
 SLACK = 1e-4
+# The kind of a body that falls, and of a change to a pose.
+DYNAMIC = 0
+POSE = 0
 
 
 @dataclass
@@ -21,31 +24,66 @@ class Point:
 
 
 @dataclass
-class Pose:
+class NewBody:
+    """A row of `add_bodies`."""
+
+    number: mortise.U32
+    kind: mortise.U32
+    flags: mortise.U32
+    layer: mortise.U32
+    part_count: mortise.U32
+    position: mortise.Vec3
+    rotation: mortise.Quat
+    velocity: mortise.Vec3
+    angular_velocity: mortise.Vec3
+    damping: mortise.F32
+    angular_damping: mortise.F32
+    gravity_scale: mortise.F32
+
+
+@dataclass
+class Part:
+    shape: mortise.U64
+    position: mortise.Vec3
+    rotation: mortise.Quat
+    friction: mortise.F32
+    restitution: mortise.F32
+    mass: mortise.F32
+
+
+@dataclass
+class Change:
+    body: mortise.U32
+    kind: mortise.U32
+    first: mortise.Vec3
+    second: mortise.Vec4
+
+
+@dataclass
+class Motion:
     body: mortise.U32
     position: mortise.Vec3
     rotation: mortise.Quat
+    velocity: mortise.Vec3
+    angular_velocity: mortise.Vec3
 
 
 @dataclass
 class Body:
-    kind: BodyKind
-    pose: Pose
-    half_size: list[float] = field(default_factory=lambda: [0.0] * 3)
-    velocity: list[float] = field(default_factory=lambda: [0.0] * 3)
-    damping: float = 0.0
-    gravity_scale: float = 1.0
+    row: NewBody
+    half_size: list[float]
 
     def slide(self, axis: int, seconds: float, obstacles: list["Body"]) -> None:
         """Moves along one axis, as far as the first obstacle."""
-        way, distance = math.copysign(1, self.velocity[axis]), abs(self.velocity[axis]) * seconds
+        position, velocity = self.row.position, self.row.velocity
+        way, distance = math.copysign(1, velocity[axis]), abs(velocity[axis]) * seconds
         for other in obstacles:
-            apart = [other.pose.position[each] - self.pose.position[each] for each in AXES]
+            apart = [other.row.position[each] - position[each] for each in AXES]
             gaps = [abs(apart[each]) - other.half_size[each] - self.half_size[each] for each in AXES]
             is_ahead = apart[axis] * way > 0 and all(gaps[each] < -SLACK for each in AXES if each != axis)
             if is_ahead and gaps[axis] < distance:
-                distance, self.velocity[axis] = max(gaps[axis], 0), 0
-        self.pose.position[axis] += way * distance
+                distance, velocity[axis] = max(gaps[axis], 0), 0
+        position[axis] += way * distance
 
 
 class PhysicsBackend(exports.PhysicsBackend):
@@ -60,13 +98,7 @@ class PhysicsBackend(exports.PhysicsBackend):
             raise mortise.error(ErrorKind.UNAVAILABLE, "no simulation has begun")
         return self.gravity
 
-    def find(self, body: int) -> Body:
-        self.running_gravity()
-        if body not in self.bodies:
-            raise mortise.error(ErrorKind.NOT_FOUND, f"there is no body {body}")
-        return self.bodies[body]
-
-    def begin(self, gravity: Vec3) -> None:
+    def begin(self, gravity: Vec3, layers: list[int]) -> None:
         self.end()
         self.gravity = list(astuple(gravity))
 
@@ -92,45 +124,42 @@ class PhysicsBackend(exports.PhysicsBackend):
         rows = read_rows(points, Point)
         return self.create_box(Vec3(*(2 * max(abs(row.position[axis]) for row in rows) for axis in AXES)))
 
+    def create_mesh(self, points: Buffer, triangles: Buffer) -> int:
+        raise mortise.error(ErrorKind.UNSUPPORTED, "this backend has no meshes")
+
     def create_heightfield(self, columns: int, rows: int, scale: Vec3, heights: Buffer) -> int:
         raise mortise.error(ErrorKind.UNSUPPORTED, "this backend has no terrain")
 
     def destroy_shape(self, shape: int) -> None:
         self.half_sizes.pop(shape, None)
 
-    def add_body(self, body: int, kind: BodyKind, position: Vec3, rotation: Quat) -> None:
+    def add_bodies(self, bodies: Buffer, parts: Buffer) -> list[Refusal]:
         self.running_gravity()
-        self.bodies[body] = Body(kind, Pose(body, list(astuple(position)), list(astuple(rotation))))
+        remaining = iter(read_rows(parts, Part))
+        for row in read_rows(bodies, NewBody):
+            own = list(itertools.islice(remaining, row.part_count))
+            reach = [max(abs(part.position[axis]) + self.half_sizes[part.shape][axis] for part in own) for axis in AXES]
+            self.bodies[row.number] = Body(row, reach)
+        return []
 
     def remove_body(self, body: int) -> None:
         self.bodies.pop(body, None)
 
-    def attach(self, body: int, shape: int, offset: Vec3, surface: Surface, mass: float) -> None:
-        half_size = self.find(body).half_size
-        for axis, shift in enumerate(astuple(offset)):
-            half_size[axis] = max(half_size[axis], abs(shift) + self.half_sizes[shape][axis])
-
-    def velocity(self, body: int) -> BodyVelocity:
-        return BodyVelocity(Vec3(*map(float, self.find(body).velocity)), Vec3(0.0, 0.0, 0.0))
-
-    def set_velocity(self, body: int, velocity: BodyVelocity) -> None:
-        self.find(body).velocity = list(astuple(velocity.linear))
-
-    def set_damping(self, body: int, linear: float, angular: float) -> None:
-        self.find(body).damping = linear
-
-    def set_gravity_scale(self, body: int, scale: float) -> None:
-        self.find(body).gravity_scale = scale
-
-    def step(self, seconds: float, moves: Buffer, moved: Buffer) -> float:
+    def step(self, seconds: float, changes: Buffer, motions: Buffer) -> float:
         gravity = self.running_gravity()
-        for pose in read_rows(moves, Pose):
-            self.find(pose.body).pose = pose
-        dynamic = [body for body in self.bodies.values() if body.kind == BodyKind.DYNAMIC]
-        obstacles = [body for body in self.bodies.values() if body.kind != BodyKind.DYNAMIC]
+        for change in read_rows(changes, Change):
+            row = self.bodies[change.body].row
+            # Kinds other than a pose and a velocity come only to a backend that declares `forces`.
+            if change.kind == POSE:
+                row.position, row.rotation = change.first, change.second
+            else:
+                row.velocity = change.first
+        dynamic = [body for body in self.bodies.values() if body.row.kind == DYNAMIC]
+        obstacles = [body for body in self.bodies.values() if body.row.kind != DYNAMIC]
         for body, axis in itertools.product(dynamic, AXES):
-            body.velocity[axis] += gravity[axis] * body.gravity_scale * seconds
-            body.velocity[axis] /= 1 + body.damping * seconds
+            body.row.velocity[axis] += gravity[axis] * body.row.gravity_scale * seconds
+            body.row.velocity[axis] /= 1 + body.row.damping * seconds
             body.slide(axis, seconds, obstacles)
-        moved.append(pack_rows(body.pose for body in dynamic))
+        rows = [body.row for body in dynamic]
+        motions.append(pack_rows(Motion(it.number, it.position, it.rotation, it.velocity, [0, 0, 0]) for it in rows))
         return 0.0

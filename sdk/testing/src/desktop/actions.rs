@@ -27,6 +27,21 @@ impl Editor {
         self.act_at(place, &["click", "--delay", "0", "1"])
     }
 
+    /// Clicks a place that makes the editor open a new window, and waits for that one.
+    pub fn click_to_reopen(&mut self, [x, y]: [f32; 2]) -> Result<()> {
+        self.move_to([x, y])?;
+        self.desktop.screen.xdotool(&["click", "--delay", "0", "1"])?;
+        // The new window counts its marks from the start.
+        self.wait_for("a new window", |editor| editor.snapshot().map(|snapshot| snapshot.marks == 0))?;
+        self.marks = 0;
+        self.settle()
+    }
+
+    /// Moves the pointer by a distance, as a mouse does.
+    pub fn move_by(&mut self, [right, down]: [i32; 2]) -> Result<()> {
+        self.act(&["mousemove_relative", "--", &right.to_string(), &down.to_string()])
+    }
+
     /// Double-clicks a widget.
     pub fn double_click(&mut self, path: &str) -> Result<()> {
         let place = self.widget(path)?.center();

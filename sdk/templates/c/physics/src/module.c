@@ -7,7 +7,26 @@
 #include "mortise.h"
 #include "simulation.h"
 
-typedef exports_physics_backend_body_velocity_t velocity_t;
+// The kind of a body that falls, and of a change to a pose.
+enum { DYNAMIC = 0, POSE = 0 };
+
+// The rows of the interface's buffers.
+typedef struct {
+    uint32_t number, kind, flags, layer, part_count;
+    float position[3], rotation[4], velocity[3], angular_velocity[3];
+    float damping, angular_damping, gravity_scale;
+} new_body_t;
+
+typedef struct {
+    uint64_t shape;
+    float position[3], rotation[4];
+    float friction, restitution, mass;
+} part_t;
+
+typedef struct {
+    uint32_t body, kind;
+    float first[3], second[4];
+} change_t;
 
 static struct {
     bool has_begun;
@@ -48,7 +67,8 @@ static bool add_shape(const float half_size[3], uint64_t *shape, mortise_error_t
     return true;
 }
 
-bool exports_physics_backend_begin(math_vec3_t *gravity, mortise_error_t *error) {
+bool exports_physics_backend_begin(math_vec3_t *gravity, module_list_u32_t *layers, mortise_error_t *error) {
+    module_list_u32_free(layers);
     MORTISE_TRY(exports_physics_backend_end(error));
     memcpy(state.gravity, gravity, sizeof state.gravity);
     state.has_begun = true;
@@ -88,6 +108,12 @@ bool exports_physics_backend_create_convex_hull(mortise_borrow_buffer_t points, 
     return add_shape(half_size, shape, error);
 }
 
+bool exports_physics_backend_create_mesh(mortise_borrow_buffer_t points, mortise_borrow_buffer_t triangles,
+                                         uint64_t *shape, mortise_error_t *error) {
+    (void)points, (void)triangles, (void)shape;
+    return mortise_fail(error, MORTISE_ERROR_KIND_UNSUPPORTED, "", "this backend has no meshes");
+}
+
 bool exports_physics_backend_create_heightfield(uint32_t columns, uint32_t rows, math_vec3_t *scale,
                                                 mortise_borrow_buffer_t heights, uint64_t *shape,
                                                 mortise_error_t *error) {
@@ -101,16 +127,42 @@ bool exports_physics_backend_destroy_shape(uint64_t shape, mortise_error_t *erro
     return check_running(error);
 }
 
-bool exports_physics_backend_add_body(uint32_t body, exports_physics_backend_body_kind_t kind, math_vec3_t *position,
-                                      math_quat_t *rotation, mortise_error_t *error) {
+// Grows a body's box to hold a part.
+static bool attach(body_t *body, const part_t *part, mortise_error_t *error) {
+    if (part->shape == 0 || part->shape > state.shape_count) {
+        return mortise_fail(error, MORTISE_ERROR_KIND_NOT_FOUND, "", "there is no shape %llu", part->shape);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        float reach = fabsf(part->position[axis]) + state.shapes[part->shape - 1][axis];
+        body->half_size[axis] = fmaxf(body->half_size[axis], reach);
+    }
+    return true;
+}
+
+bool exports_physics_backend_add_bodies(mortise_borrow_buffer_t bodies, mortise_borrow_buffer_t parts,
+                                        exports_physics_backend_list_refusal_t *refusals, mortise_error_t *error) {
     MORTISE_TRY(check_running(error));
-    state.bodies = grow(state.bodies, &state.body_count, body + 1, sizeof *state.bodies);
-    state.bodies[body] = (body_t){
-        .exists = true,
-        .is_dynamic = kind == EXPORTS_PHYSICS_BACKEND_BODY_KIND_DYNAMIC,
-        .pose = {body, {position->x, position->y, position->z}, {rotation->x, rotation->y, rotation->z, rotation->w}},
-        .gravity_scale = 1,
-    };
+    size_t count = 0, part_count = 0, next = 0;
+    const new_body_t *rows = mortise_read(bodies, sizeof *rows, &count);
+    const part_t *all_parts = mortise_read(parts, sizeof *all_parts, &part_count);
+    for (const new_body_t *row = rows; row < rows + count; row++) {
+        state.bodies = grow(state.bodies, &state.body_count, row->number + 1, sizeof *state.bodies);
+        body_t *body = &state.bodies[row->number];
+        *body = (body_t){
+            .exists = true,
+            .is_dynamic = row->kind == DYNAMIC,
+            .motion.body = row->number,
+            .damping = row->damping,
+            .gravity_scale = row->gravity_scale,
+        };
+        memcpy(body->motion.position, row->position, sizeof row->position);
+        memcpy(body->motion.rotation, row->rotation, sizeof row->rotation);
+        memcpy(body->motion.velocity, row->velocity, sizeof row->velocity);
+        for (size_t end = next + row->part_count; next < end && next < part_count; next++) {
+            MORTISE_TRY(attach(body, &all_parts[next], error));
+        }
+    }
+    *refusals = (exports_physics_backend_list_refusal_t){0};
     return true;
 }
 
@@ -120,64 +172,26 @@ bool exports_physics_backend_remove_body(uint32_t body, mortise_error_t *error) 
     return true;
 }
 
-bool exports_physics_backend_attach(uint32_t body, uint64_t shape, math_vec3_t *offset,
-                                    exports_physics_backend_surface_t *surface, float mass, mortise_error_t *error) {
-    (void)surface, (void)mass;
-    MORTISE_TRY(check_body(body, error));
-    if (shape == 0 || shape > state.shape_count) {
-        return mortise_fail(error, MORTISE_ERROR_KIND_NOT_FOUND, "", "there is no shape %llu", shape);
-    }
-    float *half_size = state.bodies[body].half_size;
-    const float shift[] = {offset->x, offset->y, offset->z};
-    for (int axis = 0; axis < 3; axis++) {
-        half_size[axis] = fmaxf(half_size[axis], fabsf(shift[axis]) + state.shapes[shape - 1][axis]);
-    }
-    return true;
-}
-
-bool exports_physics_backend_velocity(uint32_t body, velocity_t *velocity, mortise_error_t *error) {
-    MORTISE_TRY(check_body(body, error));
-    const float *linear = state.bodies[body].velocity;
-    *velocity = (velocity_t){.linear = {linear[0], linear[1], linear[2]}};
-    return true;
-}
-
-bool exports_physics_backend_set_velocity(uint32_t body, velocity_t *velocity, mortise_error_t *error) {
-    MORTISE_TRY(check_body(body, error));
-    memcpy(state.bodies[body].velocity, &velocity->linear, sizeof velocity->linear);
-    return true;
-}
-
-bool exports_physics_backend_set_damping(uint32_t body, float linear, float angular, mortise_error_t *error) {
-    (void)angular;
-    MORTISE_TRY(check_body(body, error));
-    state.bodies[body].damping = linear;
-    return true;
-}
-
-bool exports_physics_backend_set_gravity_scale(uint32_t body, float scale, mortise_error_t *error) {
-    MORTISE_TRY(check_body(body, error));
-    state.bodies[body].gravity_scale = scale;
-    return true;
-}
-
-bool exports_physics_backend_step(float seconds, mortise_borrow_buffer_t moves, mortise_borrow_buffer_t moved,
+bool exports_physics_backend_step(float seconds, mortise_borrow_buffer_t changes, mortise_borrow_buffer_t motions,
                                   double *seconds_taken, mortise_error_t *error) {
     MORTISE_TRY(check_running(error));
     size_t count = 0;
-    const pose_t *given = mortise_read(moves, sizeof *given, &count);
-    for (const pose_t *pose = given; pose < given + count; pose++) {
-        MORTISE_TRY(check_body(pose->body, error));
-        state.bodies[pose->body].pose = *pose;
+    const change_t *given = mortise_read(changes, sizeof *given, &count);
+    for (const change_t *change = given; change < given + count; change++) {
+        MORTISE_TRY(check_body(change->body, error));
+        motion_t *motion = &state.bodies[change->body].motion;
+        // Kinds other than a pose and a velocity come only to a backend that declares `forces`.
+        memcpy(change->kind == POSE ? motion->position : motion->velocity, change->first, sizeof change->first);
+        if (change->kind == POSE) memcpy(motion->rotation, change->second, sizeof change->second);
     }
     simulate(state.bodies, state.body_count, state.gravity, seconds);
 
-    pose_t *poses = mortise_alloc(state.body_count, sizeof *poses);
+    motion_t *moved = mortise_alloc(state.body_count, sizeof *moved);
     count = 0;
     for (const body_t *body = state.bodies; body < state.bodies + state.body_count; body++) {
-        if (body->exists && body->is_dynamic) poses[count++] = body->pose;
+        if (body->exists && body->is_dynamic) moved[count++] = body->motion;
     }
-    mortise_append(moved, poses, count * sizeof *poses);
+    mortise_append(motions, moved, count * sizeof *moved);
     *seconds_taken = 0;
     return true;
 }

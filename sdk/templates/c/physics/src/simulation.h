@@ -7,20 +7,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// As the buffers of `step` hold it.
+// As the `motions` of `step` hold it.
 typedef struct {
     uint32_t body;
     float position[3];
     float rotation[4];
-} pose_t;
+    float velocity[3];
+    float angular_velocity[3];
+} motion_t;
 
 // An upright box.
 typedef struct {
     bool exists;
     bool is_dynamic;
-    pose_t pose;
+    motion_t motion;
     float half_size[3];
-    float velocity[3];
     float damping;
     float gravity_scale;
 } body_t;

@@ -6,9 +6,9 @@ mod shape;
 
 use std::collections::BTreeMap;
 
-use bytemuck::{Pod, Zeroable};
-use mortise_sdk::api::physics_backend::{self, BodyKind, BodyVelocity, Surface};
-use mortise_sdk::glam::{Quat, Vec3};
+use mortise_sdk::api::physics_backend::{self, Refusal};
+use mortise_sdk::glam::Vec3;
+use mortise_sdk::physics::backend::{self, Change, Motion};
 use mortise_sdk::{Error, Handles, Result, Sink, items};
 
 use crate::body::Body;
@@ -26,15 +26,6 @@ struct Simulation {
     shapes: Handles<Shape>,
     /// Ordered, so that the same calls always give the same poses.
     bodies: BTreeMap<u32, Body>,
-}
-
-/// A pose as the buffers of `step` hold it.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Pose {
-    body: u32,
-    position: Vec3,
-    rotation: [f32; 4],
 }
 
 impl Backend {
@@ -58,7 +49,7 @@ impl Backend {
 }
 
 impl physics_backend::Provider for Backend {
-    fn begin(&mut self, gravity: Vec3) -> Result<()> {
+    fn begin(&mut self, gravity: Vec3, _layers: Vec<u32>) -> Result<()> {
         let shapes = Handles::new(self.epoch, "shape");
         self.simulation = Some(Simulation {
             gravity,
@@ -94,6 +85,10 @@ impl physics_backend::Provider for Backend {
         self.create_box(2.0 * reaches.fold(Vec3::ZERO, Vec3::max))
     }
 
+    fn create_mesh(&mut self, _points: &[u8], _triangles: &[u8]) -> Result<u64> {
+        Err(Error::unsupported("this backend has no meshes"))
+    }
+
     fn create_heightfield(
         &mut self,
         columns: u32,
@@ -119,24 +114,20 @@ impl physics_backend::Provider for Backend {
         self.simulation()?.shapes.remove(shape).map(drop)
     }
 
-    fn add_body(
-        &mut self,
-        body: u32,
-        kind: BodyKind,
-        position: Vec3,
-        rotation: Quat,
-    ) -> Result<()> {
-        let added = Body {
-            kind,
-            position,
-            rotation,
-            velocity: Vec3::ZERO,
-            damping: 0.0,
-            gravity_scale: 1.0,
-            parts: Vec::new(),
-        };
-        self.simulation()?.bodies.insert(body, added);
-        Ok(())
+    fn add_bodies(&mut self, bodies: &[u8], parts: &[u8]) -> Result<Vec<Refusal>> {
+        let simulation = self.simulation()?;
+        for (row, parts) in backend::Body::with_parts(items(bodies)?, items(parts)?) {
+            let mut body = Body {
+                row: *row,
+                parts: Vec::new(),
+            };
+            for part in parts {
+                let shape = simulation.shapes.get(part.shape)?;
+                body.parts.push((shape.clone(), *part));
+            }
+            simulation.bodies.insert(row.number, body);
+        }
+        Ok(Vec::new())
     }
 
     fn remove_body(&mut self, body: u32) -> Result<()> {
@@ -144,62 +135,28 @@ impl physics_backend::Provider for Backend {
         Ok(())
     }
 
-    fn attach(
-        &mut self,
-        body: u32,
-        shape: u64,
-        offset: Vec3,
-        surface: Surface,
-        _mass: f32,
-    ) -> Result<()> {
-        let shape = self.simulation()?.shapes.get(shape)?.clone();
-        self.body(body)?.parts.push((shape, offset, surface));
-        Ok(())
-    }
-
-    fn velocity(&mut self, body: u32) -> Result<BodyVelocity> {
-        Ok(BodyVelocity {
-            linear: self.body(body)?.velocity,
-            angular: Vec3::ZERO,
-        })
-    }
-
-    fn set_velocity(&mut self, body: u32, velocity: BodyVelocity) -> Result<()> {
-        self.body(body)?.velocity = velocity.linear;
-        Ok(())
-    }
-
-    fn set_damping(&mut self, body: u32, linear: f32, _angular: f32) -> Result<()> {
-        self.body(body)?.damping = linear;
-        Ok(())
-    }
-
-    fn set_gravity_scale(&mut self, body: u32, scale: f32) -> Result<()> {
-        self.body(body)?.gravity_scale = scale;
-        Ok(())
-    }
-
-    fn step(&mut self, seconds: f32, moves: &[u8], moved: &mut Sink<'_>) -> Result<f64> {
-        for pose in items::<Pose>(moves)? {
-            let body = self.body(pose.body)?;
-            (body.position, body.rotation) = (pose.position, Quat::from_array(pose.rotation));
+    fn step(&mut self, seconds: f32, changes: &[u8], motions: &mut Sink<'_>) -> Result<f64> {
+        for change in items::<Change>(changes)? {
+            let row = &mut self.body(change.body)?.row;
+            // The other kinds come only to a backend that declares `forces`.
+            match change.kind {
+                Change::POSE => (row.position, row.rotation) = (change.first, change.second),
+                _ => row.velocity.linear = change.first,
+            }
         }
         let Simulation {
             gravity, bodies, ..
         } = self.simulation()?;
-        let (mut dynamic, mut obstacles) = (Vec::new(), Vec::new());
-        for (&number, body) in bodies {
-            match body.kind {
-                BodyKind::Dynamic => dynamic.push((number, body)),
-                BodyKind::Fixed | BodyKind::Kinematic => obstacles.push(body),
-            }
-        }
-        for (number, body) in dynamic {
+        let (dynamic, obstacles): (Vec<_>, Vec<_>) = bodies
+            .values_mut()
+            .partition(|body| body.row.kind == backend::Body::DYNAMIC);
+        for body in dynamic {
             body.advance(seconds, *gravity, &obstacles);
-            moved.extend(&[Pose {
-                body: number,
-                position: body.position,
-                rotation: body.rotation.to_array(),
+            motions.extend(&[Motion {
+                body: body.row.number,
+                position: body.row.position,
+                rotation: body.row.rotation,
+                velocity: body.row.velocity,
             }])?;
         }
         // The time taken is not measured: a component has no clock.
