@@ -26,7 +26,8 @@ pub fn run() -> Result<Vec<Measurement>> {
     write_registry(&registry)?;
     copy_manifests(&checkout(""), &workspace)?;
     let entries: String = (0..LISTED).map(|module| format!("\"bench/m{module}\" = \"1\"\n")).collect();
-    let text = format!("[project]\nname = \"Bench\"\nmortise = \"*\"\n[registries]\nall = \"registry\"\n[modules]\n{entries}");
+    let text =
+        format!("[project]\nname = \"Bench\"\nmortise = \"*\"\n[registries]\nall = \"registry\"\n[modules]\n{entries}");
     let store = Store::new(folder.path().join("home/store"));
 
     let mut ours = || {
@@ -40,7 +41,8 @@ pub fn run() -> Result<Vec<Measurement>> {
     };
     let mut cargo = || {
         let mut command = Command::new(env!("CARGO"));
-        let output = command.args(["generate-lockfile", "--offline"]).current_dir(&workspace).output().within("cargo")?;
+        let output =
+            command.args(["generate-lockfile", "--offline"]).current_dir(&workspace).output().within("cargo")?;
         if !output.status.success() {
             return Err(Error::failed(String::from_utf8_lossy(&output.stderr)).within("cargo generate-lockfile"));
         }
@@ -63,7 +65,9 @@ fn dependencies(module: usize, minor: usize) -> BTreeMap<String, String> {
     let scattered = (0..4).map(|nth| module + 1 + scatter(module, nth) % 60);
     let needed: BTreeSet<_> = scattered.chain([module + LISTED]).filter(|other| *other < end).collect();
     let range = |other| match minor.saturating_sub(scatter(module, other) % 8) {
-        least if scatter(module * VERSIONS + minor, other).is_multiple_of(16) => format!(">=1.{least}, <1.{}", least + 1),
+        least if scatter(module * VERSIONS + minor, other).is_multiple_of(16) => {
+            format!(">=1.{least}, <1.{}", least + 1)
+        }
         least => format!("^1.{least}"),
     };
     needed.into_iter().map(|other| (format!("bench/m{other}"), range(other))).collect()
@@ -81,7 +85,8 @@ fn write_registry(folder: &Path) -> Result<()> {
                 "targets": [NATIVE_TARGET], "size": 1000, "hash": hash, "digest": hash, "key": hash,
             })
         };
-        let entry = json!({ "name": format!("bench/m{module}"), "releases": (0..VERSIONS).map(release).collect::<Vec<_>>() });
+        let entry =
+            json!({ "name": format!("bench/m{module}"), "releases": (0..VERSIONS).map(release).collect::<Vec<_>>() });
         fs::write(folder.join(format!("index/bench/m{module}.json")), serde_json::to_vec_pretty(&entry)?)?;
     }
     Ok(())

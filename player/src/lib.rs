@@ -73,7 +73,8 @@ pub fn play_on(kernel: &Kernel, scene: Option<&Path>, flags: &RunFlags) -> Resul
         game.set_scene(&paths::for_module(scene)?)?;
     }
     let length = flags.replay.as_deref().map(|file| replay(kernel, file)).transpose()?;
-    let recorder = flags.record.as_deref().map(|file| Ok::<_, Error>((input(kernel)?, paths::for_module(file)?))).transpose()?;
+    let recorder =
+        flags.record.as_deref().map(|file| Ok::<_, Error>((input(kernel)?, paths::for_module(file)?))).transpose()?;
     if let Some(ticks) = flags.ticks.or(length.filter(|_| flags.headless)) {
         game.set_tick_limit(ticks)?;
     }

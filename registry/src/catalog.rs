@@ -54,7 +54,8 @@ impl<'a> Catalog<'a> {
     pub fn wanted(&self) -> Result<(Demands, Vec<Error>)> {
         let mut demands = Demands { slots: self.project.slots.clone(), ..Demands::default() };
         let (mut left_out, mut reached) = (Vec::new(), BTreeSet::new());
-        let (optional, required): (Vec<_>, Vec<_>) = self.project.modules.iter().partition(|(_, wanted)| wanted.optional);
+        let (optional, required): (Vec<_>, Vec<_>) =
+            self.project.modules.iter().partition(|(_, wanted)| wanted.optional);
         for (name, wanted) in required.into_iter().chain(optional) {
             match self.gather(name, &reached, wanted.optional) {
                 Ok(found) => reached.extend(found),
@@ -99,7 +100,9 @@ impl<'a> Catalog<'a> {
     /// None for a module that is in a registry and has no pin.
     fn existing(&self, name: &ModuleName, asker: &str) -> Result<Option<Rc<Candidate>>> {
         match self.at_hand(name)? {
-            None if self.listing(name)?.is_none_or(|listing| listing.offers.is_empty()) => Err(self.unknown(name, asker)),
+            None if self.listing(name)?.is_none_or(|listing| listing.offers.is_empty()) => {
+                Err(self.unknown(name, asker))
+            }
             found => Ok(found),
         }
     }
@@ -126,7 +129,8 @@ impl<'a> Catalog<'a> {
         slots: &Slots,
         may_be_sandboxed: bool,
     ) -> Result<Demands> {
-        let mut modules: BTreeMap<_, _> = dependencies.iter().map(|(name, range)| (name.clone(), Some(range.clone()))).collect();
+        let mut modules: BTreeMap<_, _> =
+            dependencies.iter().map(|(name, range)| (name.clone(), Some(range.clone()))).collect();
         let placement = self.placement(name).or(may_be_sandboxed.then_some(Placement::Component));
         let foreign = placement.filter(|placement| *placement != Placement::Native);
         let loader = foreign.map(|placement| self.loader(name, placement)).transpose()?;
@@ -148,7 +152,8 @@ impl<'a> Catalog<'a> {
                  or under `[modules]` \"{name}\" = {{ path = \"FOLDER\" }}"
             ),
         };
-        let place = registry.map_or("a bundled module".to_owned(), |(registry, _)| format!("in the registry `{registry}`"));
+        let place =
+            registry.map_or("a bundled module".to_owned(), |(registry, _)| format!("in the registry `{registry}`"));
         Error::not_found(format!("{asker} asks for `{name}`, which is not {place}")).with_hint(hint)
     }
 }

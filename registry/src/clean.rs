@@ -43,8 +43,10 @@ pub fn find_litter(home: &Path, store: &Store, everything: bool) -> Result<Vec<L
         name.starts_with(BIN) || (name.bytes().all(|byte| byte.is_ascii_hexdigit()) && !pinned.contains(&*name))
     };
     let stored = [store.folder().to_owned(), store.folder().join(Source::CHECKOUTS)].into_iter().flat_map(children);
-    let caches = children(home.join("cache")).filter(|path| everything || QUICK_CACHES.iter().any(|name| path.ends_with(name)));
-    let mut litter: Vec<_> = stored.filter(is_unused).chain(caches).map(|path| Litter { bytes: size(&path), path }).collect();
+    let caches =
+        children(home.join("cache")).filter(|path| everything || QUICK_CACHES.iter().any(|name| path.ends_with(name)));
+    let mut litter: Vec<_> =
+        stored.filter(is_unused).chain(caches).map(|path| Litter { bytes: size(&path), path }).collect();
     litter.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(litter)
 }

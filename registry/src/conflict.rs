@@ -28,7 +28,8 @@ pub fn explain(proof: &Proof, wanted: &Demands, read: &Read) -> Error {
             let sentences: Vec<_> = match &node {
                 Node::Module(name) => {
                     let involved = read[name].iter().filter(|(version, _)| versions.contains(version));
-                    let said = involved.filter_map(|(version, offer)| Some((version, demand(&offer.demands, &needed, read)?)));
+                    let said =
+                        involved.filter_map(|(version, offer)| Some((version, demand(&offer.demands, &needed, read)?)));
                     grouped(said).into_iter().map(|(versions, words)| format!("{node} {versions} {words}")).collect()
                 }
                 _ => demand(wanted, &needed, read).map(|words| format!("{node} {words}")).into_iter().collect(),
@@ -72,7 +73,10 @@ fn demand(demands: &Demands, needed: &Node, read: &Read) -> Option<String> {
         Node::Module(name) => {
             let requirement = demands.modules.get(name)?;
             let range = requirement.as_ref().map_or(String::new(), |range| format!(" {range}"));
-            Some(format!("needs {needed}{range}{}", shortfall(&read.get(name).cloned().unwrap_or_default(), requirement)))
+            Some(format!(
+                "needs {needed}{range}{}",
+                shortfall(&read.get(name).cloned().unwrap_or_default(), requirement)
+            ))
         }
     }
 }
@@ -89,7 +93,8 @@ fn shortfall(offers: &BTreeMap<Version, Offer>, requirement: &Option<VersionReq>
         Some(_) if offers.is_empty() => ", but there is no such module".to_owned(),
         Some(reasons) if reasons.is_empty() => format!(", but there is only {}", span(offers.keys())),
         Some(reasons) => {
-            let parts = grouped(reasons.into_iter()).into_iter().map(|(versions, reason)| format!("{versions} {reason}"));
+            let parts =
+                grouped(reasons.into_iter()).into_iter().map(|(versions, reason)| format!("{versions} {reason}"));
             format!(", but {}", parts.collect::<Vec<_>>().join("; "))
         }
     }

@@ -49,7 +49,9 @@ impl Draft {
     /// The same for one of a module's settings. What is not a TOML value is taken as text.
     pub fn set_setting(&mut self, module: &ModuleName, key: &str, value: Option<&str>) -> Result<()> {
         if key.is_empty() {
-            return Err(Error::invalid("a setting needs a name").with_hint("see the module's documentation for its settings"));
+            return Err(
+                Error::invalid("a setting needs a name").with_hint("see the module's documentation for its settings")
+            );
         }
         self.set(&["settings", module], key, value.map(|text| text.parse().unwrap_or_else(|_| text.into())));
         Ok(())

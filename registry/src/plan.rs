@@ -73,7 +73,8 @@ impl<'a> Planner<'a> {
             // An override is a place of its own, so what the team has pinned does not bind it.
             let mut pins = shared.clone();
             pins.modules.retain(|locked| !project.overrides.contains_key(&locked.name));
-            let own = self.settle(&project.overridden(), Some(&pins)).within(format_args!("with {}", Project::LOCAL_FILE))?;
+            let own =
+                self.settle(&project.overridden(), Some(&pins)).within(format_args!("with {}", Project::LOCAL_FILE))?;
             outcome = Outcome { resolved: outcome.resolved, ..own };
         }
         // Printed afresh, so that a checkout's line endings do not count as a change.
@@ -177,7 +178,8 @@ fn lock_of(project: &Project, chosen: &BTreeMap<ModuleName, Candidate>) -> Resul
         .with_hint("add that module under `[modules]`, or correct the line under `[slots]`"));
     }
     let mut required = BTreeSet::new();
-    let mut pending: Vec<_> = project.modules.iter().filter(|(_, wanted)| !wanted.optional).map(|(name, _)| name).collect();
+    let mut pending: Vec<_> =
+        project.modules.iter().filter(|(_, wanted)| !wanted.optional).map(|(name, _)| name).collect();
     while let Some(name) = pending.pop() {
         if required.insert(name) {
             pending.extend(chosen.get(name).into_iter().flat_map(|found| found.demands.modules.keys()));

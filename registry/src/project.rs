@@ -91,16 +91,18 @@ impl Project {
             Some(_) => return Ok(None),
         }
         let publisher = name.split('/').next().unwrap_or_default();
-        let claimed = self.registries.iter().find(|(_, registry)| registry.publishers.iter().any(|its| its == publisher));
+        let claimed =
+            self.registries.iter().find(|(_, registry)| registry.publishers.iter().any(|its| its == publisher));
         if claimed.is_some() || publisher == BUILT_IN || bundle.names().any(|bundled| bundled == name) {
             return Ok(claimed);
         }
         let mut general = self.registries.iter().filter(|(_, registry)| registry.publishers.is_empty());
         match (general.next(), general.next()) {
             (Some((one, _)), Some((other, _))) => {
-                Err(Error::invalid(format!("`{name}` could come from the registry `{one}` or from `{other}`")).with_hint(
-                    format!("give one of them `publishers = [\"{publisher}\"]` under `[registries]` in mortise.toml"),
-                ))
+                Err(Error::invalid(format!("`{name}` could come from the registry `{one}` or from `{other}`"))
+                    .with_hint(format!(
+                        "give one of them `publishers = [\"{publisher}\"]` under `[registries]` in mortise.toml"
+                    )))
             }
             (only, _) => Ok(only),
         }
@@ -115,7 +117,8 @@ impl Project {
                     .with_hint(format!("install Mortise {mortise}, or change `mortise` under `[project]`")));
             }
         }
-        let File { project, registries, modules, slots, settings, .. } = parse_toml(text, Self::FORMAT).map_err(refusal)?;
+        let File { project, registries, modules, slots, settings, .. } =
+            parse_toml(text, Self::FORMAT).map_err(refusal)?;
         let (folder, name, overrides) = (folder.to_owned(), project.name, BTreeMap::new());
         let project = Self { folder, name, registries, modules, overrides, slots, settings };
         project.check_claims()?;
@@ -132,8 +135,10 @@ impl Project {
                         .with_hint(format!("to replace one, give its own entry `registry = \"{name}\"`")));
                 }
                 if let Some(other) = claims.insert(publisher, name).filter(|other| *other != name) {
-                    return Err(Error::invalid(format!("the registries `{other}` and `{name}` both claim `{publisher}`"))
-                        .with_hint("take it out of the `publishers` of one"));
+                    return Err(Error::invalid(format!(
+                        "the registries `{other}` and `{name}` both claim `{publisher}`"
+                    ))
+                    .with_hint("take it out of the `publishers` of one"));
                 }
             }
         }
@@ -142,10 +147,10 @@ impl Project {
 
     fn check_entries(&self, modules: &BTreeMap<ModuleName, Wanted>) -> Result<()> {
         modules.iter().try_for_each(|(name, wanted)| match &wanted.origin {
-            Origin::Registry(registry) if !self.registries.contains_key(registry) => {
-                Err(Error::not_found(format!("`{name}` is to come from the registry `{registry}`, which is not listed"))
-                    .with_hint(format!("add a line under `[registries]` in mortise.toml: {registry} = \"ADDRESS\"")))
-            }
+            Origin::Registry(registry) if !self.registries.contains_key(registry) => Err(Error::not_found(format!(
+                "`{name}` is to come from the registry `{registry}`, which is not listed"
+            ))
+            .with_hint(format!("add a line under `[registries]` in mortise.toml: {registry} = \"ADDRESS\""))),
             _ => Ok(()),
         })
     }

@@ -72,7 +72,12 @@ impl Index for BTreeMap<ModuleName, Offers> {
 /// Chooses a version of each wanted module and of all that those depend on: the one in `pins` where
 /// that fits, else the newest that does. The modules in `first` get their way before any pin does.
 /// If nothing can be chosen, the error lists the demands that clash.
-pub fn resolve(wanted: &Demands, index: &dyn Index, pins: &Selection, first: &BTreeSet<ModuleName>) -> Result<Selection> {
+pub fn resolve(
+    wanted: &Demands,
+    index: &dyn Index,
+    pins: &Selection,
+    first: &BTreeSet<ModuleName>,
+) -> Result<Selection> {
     let problem = Problem { wanted, index, pins, first, read: RefCell::default(), providers: RefCell::default() };
     match pubgrub::resolve(&problem, Node::Project, numbered(0)) {
         Ok(chosen) => Ok(chosen.into_iter().filter_map(|(node, version)| Some((node.into_name()?, version))).collect()),
@@ -235,7 +240,9 @@ impl DependencyProvider for Problem<'_> {
     fn choose_version(&self, node: &Node, range: &Self::VS) -> Result<Option<Version>> {
         let name = match node {
             Node::Project => return Ok(Some(numbered(0))),
-            Node::Slot(_) => return Ok((0..self.providers.borrow().len()).map(numbered).find(|one| range.contains(one))),
+            Node::Slot(_) => {
+                return Ok((0..self.providers.borrow().len()).map(numbered).find(|one| range.contains(one)));
+            }
             Node::Module(name) => name,
         };
         let (offers, pin) = (self.offers(name)?, self.pins.get(name));

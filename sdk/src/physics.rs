@@ -124,8 +124,16 @@ impl Event {
 
     /// Its kind in words.
     pub fn kind_name(&self) -> &'static str {
-        let names =
-            ["contact-end", "contact-begin", "trigger-exit", "trigger-enter", "joint-break", "wake", "sleep", "contact-stay"];
+        let names = [
+            "contact-end",
+            "contact-begin",
+            "trigger-exit",
+            "trigger-enter",
+            "joint-break",
+            "wake",
+            "sleep",
+            "contact-stay",
+        ];
         names.get(self.kind as usize).unwrap_or(&"unknown")
     }
 }

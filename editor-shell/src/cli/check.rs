@@ -64,12 +64,18 @@ pub fn perform(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Re
 
 /// The start scene, and every file under `assets` that is in a scene format.
 fn scenes_of(kernel: &Kernel, project: &Path) -> Result<Vec<String>> {
-    let formats = contributions::read::<Format>(kernel.import()?)?.into_iter().flat_map(|format| format.value.extensions);
+    let formats =
+        contributions::read::<Format>(kernel.import()?)?.into_iter().flat_map(|format| format.value.extensions);
     let endings: Vec<_> = formats.chain(["scene.json".to_owned()]).map(|ending| format!(".{ending}")).collect();
     let folder = Some(project.join("assets")).filter(|folder| folder.is_dir());
-    let files = folder.map_or(Ok(Vec::new()), |folder| Entry::all_below(&folder))?.into_iter().map(|file| format!("assets/{}", file.name));
+    let files = folder
+        .map_or(Ok(Vec::new()), |folder| Entry::all_below(&folder))?
+        .into_iter()
+        .map(|file| format!("assets/{}", file.name));
     let start = kernel.import::<Scenes>()?.start_scene()?;
-    let others = files.filter(|file| endings.iter().any(|ending| file.to_lowercase().ends_with(ending)) && Some(file) != start.as_ref());
+    let others = files.filter(|file| {
+        endings.iter().any(|ending| file.to_lowercase().ends_with(ending)) && Some(file) != start.as_ref()
+    });
     Ok(start.iter().cloned().chain(others).collect())
 }
 
@@ -81,7 +87,11 @@ fn check_scene(kernel: &Kernel, scene: &str) -> Result<Vec<Finding>> {
     frame.check()?;
     // The owners of records say what is wrong with them as they build the world.
     frame.run(0.0, 0)?;
-    let logged = monitor.messages(since)?.messages.into_iter().filter(|message| matches!(message.level, Level::Error | Level::Warning));
+    let logged = monitor
+        .messages(since)?
+        .messages
+        .into_iter()
+        .filter(|message| matches!(message.level, Level::Error | Level::Warning));
     let mut findings: Vec<_> = logged.map(|message| Finding::of(scene, Error::failed(message.text))).collect();
 
     for checker in kernel.import_all::<Checker>()?.providers()? {

@@ -46,26 +46,36 @@ pub fn perform(arguments: &Arguments, consent: &Consent) -> Result<Report> {
     let start = |backend: &ModuleName| {
         let kernel = session.start(&[], std::slice::from_ref(backend), consent, Some(Level::Warning))?;
         if contributions::read::<Declaration>(kernel.import()?)?.iter().all(|declared| *declared.module != **backend) {
-            return Err(Error::invalid(format!("`{backend}` is not a physics backend")).with_hint("`mortise search physics-backend` lists them"));
+            return Err(Error::invalid(format!("`{backend}` is not a physics backend"))
+                .with_hint("`mortise search physics-backend` lists them"));
         }
         let scenes = kernel.import::<Scenes>()?;
         let scene = session.file.as_deref().map(paths::for_module).transpose()?.or(scenes.start_scene()?);
-        scenes.open(&scene.ok_or_else(|| Error::not_found("the project names no scene to start with").with_hint("give a scene file"))?)?;
+        scenes.open(&scene.ok_or_else(|| {
+            Error::not_found("the project names no scene to start with").with_hint("give a scene file")
+        })?)?;
         let length = arguments.replay.as_deref().map(|file| mortise_player::replay(&kernel, file)).transpose()?;
         Ok((kernel, length))
     };
     let ((first, length), (second, _)) = (start(backends[0])?, start(backends[1])?);
-    let comparison = compare::play([&first, &second], arguments.ticks.or(length).unwrap_or(USUAL_TICKS), arguments.tolerance)?;
+    let comparison =
+        compare::play([&first, &second], arguments.ticks.or(length).unwrap_or(USUAL_TICKS), arguments.tolerance)?;
     let mut json = serde_json::to_value(&comparison)?;
     json["backends"] = serde_json::json!(backends);
     Ok(Report { json, text: describe(&comparison, backends, arguments.tolerance).map_err(Error::failed)? })
 }
 
-fn describe(comparison: &Comparison, [first, second]: [&ModuleName; 2], tolerance: f32) -> Result<String, std::fmt::Error> {
+fn describe(
+    comparison: &Comparison,
+    [first, second]: [&ModuleName; 2],
+    tolerance: f32,
+) -> Result<String, std::fmt::Error> {
     let Comparison { ticks, step_ms: [one, other], entities, parted, differing_events, .. } = comparison;
     let (mut text, width) = (String::new(), first.len().max(second.len()));
     writeln!(text, "{:18}  {first:>width$}  {second:>width$}", format!("{ticks} ticks"))?;
-    for (title, one, other) in [("median", one.median, other.median), ("mean", one.mean, other.mean), ("worst", one.worst, other.worst)] {
+    for (title, one, other) in
+        [("median", one.median, other.median), ("mean", one.mean, other.mean), ("worst", one.worst, other.worst)]
+    {
         writeln!(text, "{:18}  {one:>width$.3}  {other:>width$.3}", format!("{title} step, ms"))?;
     }
     for (kind, [one, other]) in &comparison.events {

@@ -143,8 +143,12 @@ pub fn perform(command: Command, consent: &Consent) -> Result<Report> {
     match command {
         Command::Modules { action: None } => list::list(),
         Command::Modules { action: Some(Action::Show { module }) } => list::show(&project_folder()?, module, consent),
-        Command::Modules { action: Some(Action::Slot { interface, module, trial }) } => work(trial)?.choose(&interface, module),
-        Command::Modules { action: Some(Action::Set { module, key, value, trial }) } => work(trial)?.set(&module, &key, value),
+        Command::Modules { action: Some(Action::Slot { interface, module, trial }) } => {
+            work(trial)?.choose(&interface, module)
+        }
+        Command::Modules { action: Some(Action::Set { module, key, value, trial }) } => {
+            work(trial)?.set(&module, &key, value)
+        }
         Command::Modules { action: Some(Action::Registry { name, address, publishers, trial }) } => {
             add::registry(work(trial)?, &name, address, publishers)
         }

@@ -10,7 +10,10 @@ use crate::{Desk, checkout, ran};
 #[test]
 fn a_new_project_has_every_built_in_module_and_a_current_lock() {
     let desk = Desk::with_game();
-    assert_eq!(desk.files("game"), [".gitignore", ".mortise/layout.json", "assets/main.scene.json", "mortise.lock", "mortise.toml"]);
+    assert_eq!(
+        desk.files("game"),
+        [".gitignore", ".mortise/layout.json", "assets/main.scene.json", "mortise.lock", "mortise.toml"]
+    );
     let listed = desk.mortise_in("game/assets", &["modules", "--json"]).json();
     let names: Vec<_> = listed.as_array().unwrap().iter().map(|module| module["name"].as_str().unwrap()).collect();
     let bundle = Bundle::open(&mortise_testing::bundle()).unwrap();

@@ -18,7 +18,10 @@ fn with_weather() -> Studio {
 fn a_module_is_found_previewed_added_explained_and_removed() {
     let studio = with_weather();
     let (before, found) = (studio.files(), studio.json("search PERLIN"));
-    assert_eq!((found.as_array().unwrap().len(), &found[0]["name"], &found[0]["registry"]), (1, &json!("acme/noise"), &json!("studio")));
+    assert_eq!(
+        (found.as_array().unwrap().len(), &found[0]["name"], &found[0]["registry"]),
+        (1, &json!("acme/noise"), &json!("studio"))
+    );
     assert_eq!(studio.json("add acme/weather --dry-run")["added"], json!(["acme/noise 1.0.0", "acme/weather 1.2.0"]));
     studio.refuses("add acme/weather --locked", &["--locked"]);
     assert_eq!(studio.files(), before);
@@ -110,7 +113,9 @@ fn commands_at_once_lose_no_change() {
     let studio = Studio::new();
     let names = ["acme/a", "acme/b", "acme/c", "acme/d"];
     names.iter().for_each(|name| studio.publish(&format!("{name} 1.0.0"), ""));
-    let children = names.map(|name| studio.command(&format!("add {name}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    let children = names.map(|name| {
+        studio.command(&format!("add {name}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    });
     assert_eq!(children.map(|mut child| child.wait().unwrap().success()), [true; 4]);
     assert_eq!(studio.locked(), "acme/a 1.0.0, acme/b 1.0.0, acme/c 1.0.0, acme/d 1.0.0");
     studio.run("sync --locked");

@@ -98,9 +98,17 @@ fn what_cannot_run_here_is_refused_before_download() {
     let studio = Studio::new();
     for (name, lack, said) in [
         ("abi", (r#""abi": 1"#, r#""abi": 2"#), "1.0.0 was built for ABI 2, and this Mortise has ABI 1"),
-        ("major", (r#""mortise:world": "1.0""#, r#""mortise:world": "9.0""#), "`mortise:world` 9.0, and this Mortise has 1."),
+        (
+            "major",
+            (r#""mortise:world": "1.0""#, r#""mortise:world": "9.0""#),
+            "`mortise:world` 9.0, and this Mortise has 1.",
+        ),
         ("minor", (r#""mortise:world": "1.0""#, r#""mortise:world": "1.99""#), "`mortise:world` 1.99"),
-        ("novel", ("mortise:world", "mortise:teleport"), "`mortise:teleport` 1.0, and this Mortise has no such interface"),
+        (
+            "novel",
+            ("mortise:world", "mortise:teleport"),
+            "`mortise:teleport` 1.0, and this Mortise has no such interface",
+        ),
         ("later", ("^0.1", "^7"), "needs Mortise ^7, and this is 0.1"),
         ("foreign", (mortise_manifest::NATIVE_TARGET, "sparc-sun-solaris"), "only for sparc-sun-solaris"),
     ] {

@@ -117,7 +117,11 @@ fn a_slot_is_switched_and_a_conflict_is_explained() -> Result<()> {
     let rapier = Package::open(&mortise_testing::bundle().join("mortise/physics-rapier"))?;
     let bytes = fs::read(rapier.folder.join(&rapier.manifest.artifacts[&native().target].file))?;
     studio.source("game/bouncy", "acme/bouncy 1.0.0", "[exports]\n\"mortise:physics-backend\" = \"1.0\"");
-    Package::build(&studio.path("game/bouncy"), &[Code { bytes, ..native() }], &studio.path("game/bouncy/.mortise/package"))?;
+    Package::build(
+        &studio.path("game/bouncy"),
+        &[Code { bytes, ..native() }],
+        &studio.path("game/bouncy/.mortise/package"),
+    )?;
     studio.publish("acme/cars 1.0.0", "[slots]\n\"mortise:physics-backend\" = \"acme/bouncy\"");
     studio.run("modules registry studio ../registry");
     studio.run("add ./bouncy");

@@ -42,8 +42,14 @@ fn a_built_in_name_comes_from_a_registry_only_by_its_own_entry() {
 }
 
 fn commit(studio: &Studio) {
-    for line in ["init -q -b main", "add .", "-c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false commit -q -m Change"] {
-        assert!(Command::new("git").args(line.split(' ')).current_dir(studio.path("repo")).status().expect("git").success());
+    for line in [
+        "init -q -b main",
+        "add .",
+        "-c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false commit -q -m Change",
+    ] {
+        assert!(
+            Command::new("git").args(line.split(' ')).current_dir(studio.path("repo")).status().expect("git").success()
+        );
     }
 }
 

@@ -28,7 +28,8 @@ fn a_fresh_clone_fetches_its_pins_and_later_starts_read_no_registry() {
 
     studio.delete("registry");
     studio.run(&format!("{play} --locked --offline"));
-    let (project, bundle) = (Project::read(&studio.path("game")).unwrap(), Bundle::open(&mortise_testing::bundle()).unwrap());
+    let (project, bundle) =
+        (Project::read(&studio.path("game")).unwrap(), Bundle::open(&mortise_testing::bundle()).unwrap());
     assert!(!Plan::new(&project, &bundle, &Store::new(studio.path("home/store"))).unwrap().resolved);
     assert_eq!(studio.files(), files);
     studio.edit(TOML, "\"acme/fog\"", "# \"acme/fog\"");
@@ -55,7 +56,12 @@ fn offline_nothing_is_asked_of_a_server() {
 fn the_lock_is_the_same_after_a_move_and_with_a_bundle_built_elsewhere() {
     let studio = Studio::new();
     let targets = [native(), code("aarch64-apple-darwin"), code("x86_64-pc-windows-msvc")];
-    let targets: Vec<_> = targets.into_iter().enumerate().filter(|(at, it)| *at == 0 || it.target != NATIVE_TARGET).map(|(_, it)| it).collect();
+    let targets: Vec<_> = targets
+        .into_iter()
+        .enumerate()
+        .filter(|(at, it)| *at == 0 || it.target != NATIVE_TARGET)
+        .map(|(_, it)| it)
+        .collect();
     studio.publish_with("acme/bouncy 1.0.0", BACKEND, &targets, "registry", 1);
     studio.source("game/fog", "acme/fog 1.0.0", "");
     studio.run("add acme/bouncy");
@@ -74,10 +80,17 @@ fn the_lock_is_the_same_after_a_move_and_with_a_bundle_built_elsewhere() {
     }
     let rebuilt = ["mortise/world", "mortise/document"].map(|name| {
         let name = name.parse().unwrap();
-        let text = fs::read_to_string(BundleIndex::package_folder(&mortise_testing::bundle(), &name).join("module.toml")).unwrap();
+        let text =
+            fs::read_to_string(BundleIndex::package_folder(&mortise_testing::bundle(), &name).join("module.toml"))
+                .unwrap();
         elsewhere.write("source/module.toml", text.split("[artifacts").next().unwrap());
         let code = Code { bytes: b"from another compiler".into(), ..native() };
-        Package::build(&elsewhere.path("source"), &[code], &BundleIndex::package_folder(&elsewhere.path("bundle"), &name)).unwrap()
+        Package::build(
+            &elsewhere.path("source"),
+            &[code],
+            &BundleIndex::package_folder(&elsewhere.path("bundle"), &name),
+        )
+        .unwrap()
     });
     Bundle::write(&elsewhere.path("bundle"), &rebuilt).unwrap();
     for has_lock in [true, false] {
@@ -106,7 +119,13 @@ fn a_teammate_with_another_mortise_is_told_which_to_install() {
 fn a_pin_that_cannot_run_here_is_not_downloaded_and_does_not_move() {
     let studio = Studio::new();
     studio.publish("acme/noise 1.0.0", "");
-    studio.publish_with("acme/bouncy 1.0.0", &format!("{}\n{BACKEND}", needs("acme/noise", "1")), &[native()], "registry", 1);
+    studio.publish_with(
+        "acme/bouncy 1.0.0",
+        &format!("{}\n{BACKEND}", needs("acme/noise", "1")),
+        &[native()],
+        "registry",
+        1,
+    );
     studio.run("add acme/bouncy");
     studio.delete("home");
     studio.edit("registry/index/acme/bouncy.json", NATIVE_TARGET, "sparc-sun-solaris");
@@ -137,7 +156,10 @@ fn a_local_override_runs_but_never_reaches_the_lock() {
     studio.write("game/mortise.local.toml", "[modules]\n\"acme/fog\" = { path = \"../fog\" }");
     studio.run("sync --locked");
     let listed = studio.json("modules");
-    assert_eq!(json!([listed[0]["version"], listed[0]["overridden"], listed[1]["name"]]), json!(["2.0.0-dev", true, "acme/noise"]));
+    assert_eq!(
+        json!([listed[0]["version"], listed[0]["overridden"], listed[1]["name"]]),
+        json!(["2.0.0-dev", true, "acme/noise"])
+    );
     assert_eq!(studio.files(), files);
 
     studio.publish("acme/fog 1.1.0", "");

@@ -46,7 +46,9 @@ fn play_in_the_editor_is_refused_until_the_module_is_there() -> Result<()> {
     let mut editor = launch(&studio, "game")?;
     editor.click("toolbar > Play")?;
     editor.wait_for("the refusal", |editor| Ok(editor.output().contains("mortise add mortise/water")))?;
-    editor.wait_for("Play to be offered again", |editor| Ok(editor.find("toolbar > Play")?.is_some_and(|play| play.enabled)))?;
+    editor.wait_for("Play to be offered again", |editor| {
+        Ok(editor.find("toolbar > Play")?.is_some_and(|play| play.enabled))
+    })?;
     Ok(())
 }
 

@@ -51,7 +51,9 @@ impl Catalog<'_> {
                 Some(registry) => self.pinned_release(name, &registry)?,
                 None => self.bundled(name)?.map(|package| (package, Source::Bundled)),
             },
-            Origin::Path(path) => Some((Package::open_path(&self.project.folder.join(path))?, Source::Path(path.clone()))),
+            Origin::Path(path) => {
+                Some((Package::open_path(&self.project.folder.join(path))?, Source::Path(path.clone())))
+            }
             Origin::File(file) => {
                 let package = self.unpacked(name, file)?;
                 let source = Source::Package { file: file.clone(), hash: package.hash.clone() };
@@ -67,8 +69,9 @@ impl Catalog<'_> {
         match (self.planner.bundle.package(name)?, pin) {
             (Some(Package { manifest, .. }), Some(pin)) if manifest.version != *pin => {
                 let message = format!("mortise.lock pins {pin}, and this Mortise comes with {}", manifest.version);
-                Err(Error::unsupported(message)
-                    .with_hint(format!("install Mortise {pin}, or move the whole team to this one with `mortise update`")))
+                Err(Error::unsupported(message).with_hint(format!(
+                    "install Mortise {pin}, or move the whole team to this one with `mortise update`"
+                )))
             }
             (package, _) => Ok(package),
         }
@@ -100,10 +103,18 @@ impl Catalog<'_> {
         }
     }
 
-    fn checked_out(&self, name: &ModuleName, url: &str, rev: &Option<String>, folder: &str) -> Result<(Package, Source)> {
+    fn checked_out(
+        &self,
+        name: &ModuleName,
+        url: &str,
+        rev: &Option<String>,
+        folder: &str,
+    ) -> Result<(Package, Source)> {
         let (base, access) = (&self.project.folder, &self.planner.access);
         let commit = match self.pinned(name).map(|locked| &locked.source) {
-            Some(Source::Git { url: its_url, rev: its_rev, commit, .. }) if its_url == url && its_rev == rev => commit.clone(),
+            Some(Source::Git { url: its_url, rev: its_rev, commit, .. }) if its_url == url && its_rev == rev => {
+                commit.clone()
+            }
             _ => git::resolve(url, rev.as_deref(), base, access)?,
         };
         let checkout = git::checkout(url, &commit, base, self.planner.store, access)?;
@@ -137,17 +148,18 @@ impl Catalog<'_> {
         let is_from_there = match (&source, self.origin(name), self.registry(name).ok()?) {
             (Source::Registry(pin), _, Some(registry)) => pin.address == registry.address(),
             (Source::Bundled, Origin::Bundle, None) => true,
-            (Source::Path(locked), Origin::Path(wanted), _) | (Source::Package { file: locked, .. }, Origin::File(wanted), _) => {
-                locked == wanted
-            }
+            (Source::Path(locked), Origin::Path(wanted), _)
+            | (Source::Package { file: locked, .. }, Origin::File(wanted), _) => locked == wanted,
             (Source::Git { url, rev, folder, .. }, origin, _) => {
                 *origin == Origin::Git { url: url.clone(), rev: rev.clone(), folder: folder.clone() }
             }
             _ => false,
         };
         // Its dependencies are unknown, so all that may be one is kept.
-        let unlisted = self.lock?.modules.iter().filter(|other| other.optional && !self.project.modules.contains_key(&other.name));
-        let demands = Demands { modules: unlisted.map(|other| (other.name.clone(), None)).collect(), ..Demands::default() };
+        let unlisted =
+            self.lock?.modules.iter().filter(|other| other.optional && !self.project.modules.contains_key(&other.name));
+        let demands =
+            Demands { modules: unlisted.map(|other| (other.name.clone(), None)).collect(), ..Demands::default() };
         let candidate = is_from_there.then(|| Rc::new(Candidate { version, source, demands, package: None }))?;
         self.at_hand.borrow_mut().insert(name.clone(), Some(candidate.clone()));
         Some(candidate)

@@ -55,7 +55,9 @@ impl Catalog<'_> {
             return barred(obstacle);
         }
         match self.demands(name, &release.dependencies, &release.slots, release.targets.contains(COMPONENT_TARGET)) {
-            Ok(demands) => Offer { demands, standing: if release.yanked { Standing::LastResort } else { Standing::Good } },
+            Ok(demands) => {
+                Offer { demands, standing: if release.yanked { Standing::LastResort } else { Standing::Good } }
+            }
             Err(error) => barred(format!("cannot be used ({})", error.message)),
         }
     }
@@ -86,7 +88,9 @@ impl Catalog<'_> {
         let listing = self.listing(name).ok().flatten();
         match listing.as_ref().and_then(|listing| listing.offers.get(version)).map(|offer| &offer.standing) {
             Some(Standing::Barred(reason)) => Err(Error::unsupported(format!("the pinned {version} {reason}"))
-                .with_hint(format!("ask its publisher for a release that runs here, then run `mortise update {name}`"))),
+                .with_hint(format!(
+                    "ask its publisher for a release that runs here, then run `mortise update {name}`"
+                ))),
             _ => Ok(()),
         }
     }
@@ -104,8 +108,11 @@ impl Catalog<'_> {
                 release.check_key(name, &locked.key)?;
             }
             if locked_version == version && locked.address == pin.address && locked.hash != pin.hash {
-                return Err(Error::invalid(format!("`{name}` {version} in {} is not what mortise.lock pins", pin.address))
-                    .with_hint("a published version must never change: tell the registry's keeper"));
+                return Err(Error::invalid(format!(
+                    "`{name}` {version} in {} is not what mortise.lock pins",
+                    pin.address
+                ))
+                .with_hint("a published version must never change: tell the registry's keeper"));
             }
         }
         let package = self.fetch(registry, name, version, &pin)?;

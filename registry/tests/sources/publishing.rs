@@ -74,7 +74,8 @@ fn publishers_at_once_lose_no_version_and_share_none() {
         });
         let published: Vec<_> = outcomes.into_iter().flatten().collect();
         assert_eq!(site.open("registry").entry(&tool()).unwrap().unwrap().releases, published);
-        published.iter().map(|release| site.fetch(&site.open("registry"), release).unwrap()).count()
+        published.iter().for_each(|release| drop(site.fetch(&site.open("registry"), release).unwrap()));
+        published.len()
     };
     assert_eq!(race(|index| format!("1.{index}.0")), 8);
     assert_eq!(race(|_| "1.0.0".to_owned()), 1);

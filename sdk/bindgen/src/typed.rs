@@ -120,5 +120,9 @@ fn free_replies_later(code: &str) -> String {
         }
     };
     // Code of another shape is correct as it is, only slower.
-    if unexported >= wrapped && wrapped == code.matches("fn _post_return_").count() { format!("{patched}{support}") } else { code.to_owned() }
+    if unexported >= wrapped && wrapped == code.matches("fn _post_return_").count() {
+        format!("{patched}{support}")
+    } else {
+        code.to_owned()
+    }
 }

@@ -27,23 +27,37 @@ pub const CHECKS: &[Check] = &[
 ];
 
 fn rest(kernel: &Kernel) -> Result<String> {
-    let level = Level::play(kernel, json!({ "floor": Level::floor(), "ball": Level::body("sphere", [0.0, 3.0, 0.0], json!({})) }))?;
+    let level = Level::play(
+        kernel,
+        json!({ "floor": Level::floor(), "ball": Level::body("sphere", [0.0, 3.0, 0.0], json!({})) }),
+    )?;
     level.tick(150)?;
     near("the height of its centre", level.at("ball")?.y, 0.5, 0.01)
 }
 
 fn thin_wall(kernel: &Kernel) -> Result<String> {
-    let ball = Level::body("sphere", [-5.0, 0.0, 0.0], json!({ "collider": { "size": [0.2, 0.2, 0.2] }, "body": { "velocity": [200, 0, 0] } }));
+    let ball = Level::body(
+        "sphere",
+        [-5.0, 0.0, 0.0],
+        json!({ "collider": { "size": [0.2, 0.2, 0.2] }, "body": { "velocity": [200, 0, 0] } }),
+    );
     let level = Level::play(kernel, json!({ "wall": { "collider": { "size": [0.02, 20, 20] } }, "ball": ball }))?;
     level.tick(20)?;
     holds(level.at("ball")?.x < 0.0, "a ball at 200 m/s stays on its side of 2 cm", level.at("ball")?)
 }
 
 fn shapes(kernel: &Kernel) -> Result<String> {
-    let shapes = [("box", [2.0, 0.6, 1.0]), ("sphere", [1.4; 3]), ("capsule", [0.8, 2.0, 0.8]), ("cylinder", [1.0, 0.4, 1.0]), ("wedge", [1.0, 1.0, 2.0])];
+    let shapes = [
+        ("box", [2.0, 0.6, 1.0]),
+        ("sphere", [1.4; 3]),
+        ("capsule", [0.8, 2.0, 0.8]),
+        ("cylinder", [1.0, 0.4, 1.0]),
+        ("wedge", [1.0, 1.0, 2.0]),
+    ];
     let mut scene = json!({ "floor": Level::floor() });
     for (x, (shape, scale)) in (0..).step_by(5).zip(shapes) {
-        scene[shape] = Level::body(shape, [x as f32, scale[1] / 2.0 + 0.1, 0.0], json!({ "transform": { "scale": scale } }));
+        scene[shape] =
+            Level::body(shape, [x as f32, scale[1] / 2.0 + 0.1, 0.0], json!({ "transform": { "scale": scale } }));
     }
     let level = Level::play(kernel, scene)?;
     level.tick(45)?;
@@ -65,9 +79,14 @@ fn bounce(kernel: &Kernel) -> Result<String> {
 fn slope(kernel: &Kernel) -> Result<String> {
     let slide = |degrees: f32| {
         let (turn, angle) = (Quat::from_rotation_z(degrees.to_radians()), degrees.to_radians());
-        let place = |at: Vec3, scale: [f32; 3]| json!({ "position": turn * at, "rotation": [0, 0, angle], "scale": scale });
+        let place =
+            |at: Vec3, scale: [f32; 3]| json!({ "position": turn * at, "rotation": [0, 0, angle], "scale": scale });
         let plank = json!({ "transform": place(Vec3::Y * -0.5, [100.0, 1.0, 10.0]), "collider": { "friction": 1 } });
-        let tile = Level::body("box", [0.0; 3], json!({ "transform": place(Vec3::Y * 0.1, [1.0, 0.2, 1.0]), "collider": { "friction": 0.25 } }));
+        let tile = Level::body(
+            "box",
+            [0.0; 3],
+            json!({ "transform": place(Vec3::Y * 0.1, [1.0, 0.2, 1.0]), "collider": { "friction": 0.25 } }),
+        );
         let level = Level::play(kernel, json!({ "plank": plank, "tile": tile }))?;
         level.tick(120)?;
         Ok::<_, mortise_sdk::Error>(level.velocity("tile")?.linear.length())
@@ -92,7 +111,8 @@ fn momentum(kernel: &Kernel) -> Result<String> {
 fn stack(kernel: &Kernel) -> Result<String> {
     let mut scene = json!({ "floor": Level::floor() });
     for index in 0..8_u8 {
-        scene[format!("e{index}")] = Level::body("box", [f32::from(index % 2) * 0.05, 0.5 + f32::from(index), 0.0], json!({}));
+        scene[format!("e{index}")] =
+            Level::body("box", [f32::from(index % 2) * 0.05, 0.5 + f32::from(index), 0.0], json!({}));
     }
     let level = Level::play(kernel, scene)?;
     level.tick(600)?;
@@ -118,7 +138,13 @@ fn compound(kernel: &Kernel) -> Result<String> {
 
 fn surfaces(kernel: &Kernel) -> Result<String> {
     let strip = |z, friction| json!({ "parent": "ground", "transform": { "position": [0, -0.5, z], "scale": [60, 1, 3] }, "collider": { "friction": friction } });
-    let tile = |z| Level::body("box", [0.0, 0.1, z], json!({ "collider": { "size": [1, 0.2, 1] }, "body": { "velocity": [4, 0, 0] } }));
+    let tile = |z| {
+        Level::body(
+            "box",
+            [0.0, 0.1, z],
+            json!({ "collider": { "size": [1, 0.2, 1] }, "body": { "velocity": [4, 0, 0] } }),
+        )
+    };
     let scene = json!({ "ground": { "body": { "kind": "static" } }, "mat": strip(0, 0.5), "ice": strip(5, 0.0), "slowed": tile(0.0), "sliding": tile(5.0) });
     let level = Level::play(kernel, scene)?;
     level.tick(120)?;
@@ -142,16 +168,24 @@ fn platform(kernel: &Kernel) -> Result<String> {
 fn bullet(kernel: &Kernel) -> Result<String> {
     let body = json!({ "velocity": [200, 0, 0], "continuous": true, "gravity-scale": 0, "mass": 0.1 });
     let plate = json!({ "collider": { "size": [0.02, 4, 4] }, "body": { "mass": 1000, "gravity-scale": 0 } });
-    let ball = Level::body("sphere", [-5.0, 0.0, 0.0], json!({ "collider": { "size": [0.1, 0.1, 0.1] }, "body": body }));
+    let ball =
+        Level::body("sphere", [-5.0, 0.0, 0.0], json!({ "collider": { "size": [0.1, 0.1, 0.1] }, "body": body }));
     let level = Level::play(kernel, json!({ "plate": plate, "ball": ball }))?;
     level.tick(20)?;
-    holds(level.at("ball")?.x < level.at("plate")?.x, "a ball at 200 m/s stays on its side of a loose plate", level.at("ball")?)
+    holds(
+        level.at("ball")?.x < level.at("plate")?.x,
+        "a ball at 200 m/s stays on its side of a loose plate",
+        level.at("ball")?,
+    )
 }
 
 fn layers(kernel: &Kernel) -> Result<String> {
     let ghost = |x| Level::body("sphere", [x, 1.0, 0.0], json!({ "collider": { "layer": "ghost" } }));
     let shelf = json!({ "transform": { "position": [5, -3, 0] }, "collider": { "layer": "ghost" } });
-    let level = Level::play(kernel, json!({ "floor": Level::floor(), "shelf": shelf, "free": ghost(0.0), "caught": ghost(5.0) }))?;
+    let level = Level::play(
+        kernel,
+        json!({ "floor": Level::floor(), "shelf": shelf, "free": ghost(0.0), "caught": ghost(5.0) }),
+    )?;
     level.tick(90)?;
     holds(level.at("free")?.y < -8.0, "a ghost falls through the floor", level.at("free")?)?;
     near("the height of a ghost on a shelf of its own layer", level.at("caught")?.y, -2.0, 0.01)
@@ -161,7 +195,11 @@ fn mesh(kernel: &Kernel) -> Result<String> {
     let ball = Level::body("sphere", [0.6, 3.0, 0.0], json!({ "body": { "angular-damping": 2 } }));
     let level = Level::play(kernel, json!({ "trough": { "transform": { "scale": [2, 2, 2] } }, "ball": ball }))?;
     let points = [-1.0, 0.0, 1.0].map(|x: f32| [-1.0, 1.0].map(|z| Vec3::new(x, x.abs(), z)));
-    level.physics.set_mesh(level.entity("trough")?, points.as_flattened(), &[[0_u32, 1, 2], [2, 1, 3], [2, 3, 4], [4, 3, 5]])?;
+    level.physics.set_mesh(
+        level.entity("trough")?,
+        points.as_flattened(),
+        &[[0_u32, 1, 2], [2, 1, 3], [2, 3, 4], [4, 3, 5]],
+    )?;
     level.tick(300)?;
     near("the height of a ball in a right-angled trough", level.at("ball")?.y, 0.5 * 2.0_f32.sqrt(), 0.015)
 }

@@ -100,7 +100,8 @@ impl Run {
         let mut entities = Vec::<u64>::new();
         world.find(&Vec::from_iter(scene.iter().map(|entity| &entity.id)), &mut entities)?;
         let (indices, places) = (entities.into_iter().zip(0..).collect(), vec![None; scene.len()]);
-        let (physics, step, (cursors, step_seconds, happenings)) = (kernel.import()?, clock.state()?.step, Default::default());
+        let (physics, step, (cursors, step_seconds, happenings)) =
+            (kernel.import()?, clock.state()?.step, Default::default());
         Ok(Self { frame, world, physics, step, indices, places, cursors, step_seconds, happenings })
     }
 
@@ -109,8 +110,11 @@ impl Run {
         self.step_seconds.push(self.physics.statistics()?.step_seconds);
 
         let (mut entities, mut places, mut gone) = (Vec::<u64>::new(), Vec::<Transform>::new(), Vec::<u64>::new());
-        self.cursors.0 = self.world.changes(Transform::NAME, self.cursors.0, &mut entities, &mut places, &mut gone)?.cursor;
-        for (entity, place) in gone.into_iter().map(|entity| (entity, None)).chain(entities.into_iter().zip(places.into_iter().map(Some))) {
+        self.cursors.0 =
+            self.world.changes(Transform::NAME, self.cursors.0, &mut entities, &mut places, &mut gone)?.cursor;
+        for (entity, place) in
+            gone.into_iter().map(|entity| (entity, None)).chain(entities.into_iter().zip(places.into_iter().map(Some)))
+        {
             self.indices.get(&entity).into_iter().for_each(|index| self.places[*index] = place);
         }
         let mut events = Vec::<Event>::new();
@@ -159,7 +163,8 @@ pub fn play(kernels: [&Kernel; 2], ticks: u64, tolerance: f32) -> Result<Compari
         (0..2).for_each(|side| events.entry(kind).or_default()[side] += times[side].len() as u64);
         // When a body sleeps is each backend's own affair.
         let count = if ["sleep", "wake"].contains(&kind) { 0 } else { times[0].len().max(times[1].len()) };
-        let pairs = (0..count).map(|nth| times.map(|times| times.get(nth).copied())).filter(|ticks| ticks[0] != ticks[1]);
+        let pairs =
+            (0..count).map(|nth| times.map(|times| times.get(nth).copied())).filter(|ticks| ticks[0] != ticks[1]);
         let entities = || indices.iter().flatten().map(|index| scene[*index].name.clone()).collect();
         differences.extend(pairs.map(|ticks| Difference { kind, entities: entities(), ticks }));
     }

@@ -19,7 +19,11 @@ pub const CHECKS: &[Check] = &[
 ];
 
 fn reporting(shape: &str, position: [f32; 3], sleep: &str) -> Value {
-    Level::body(shape, position, json!({ "collider": { "report-contacts": true }, "body": { "mass": 2, "sleep": sleep } }))
+    Level::body(
+        shape,
+        position,
+        json!({ "collider": { "report-contacts": true }, "body": { "mass": 2, "sleep": sleep } }),
+    )
 }
 
 /// The kinds of the events since the last call, with repeats left out.
@@ -30,7 +34,8 @@ fn kinds(level: &Level) -> Result<Vec<&'static str>> {
 }
 
 fn order(kernel: &Kernel) -> Result<String> {
-    let level = Level::play(kernel, json!({ "floor": Level::floor(), "ball": reporting("sphere", [0.0, 1.0, 0.0], "never") }))?;
+    let level =
+        Level::play(kernel, json!({ "floor": Level::floor(), "ball": reporting("sphere", [0.0, 1.0, 0.0], "never") }))?;
     level.tick(60)?;
     level.put("ball", Vec3::Y * 9.0)?;
     level.tick(5)?;
@@ -39,7 +44,8 @@ fn order(kernel: &Kernel) -> Result<String> {
 }
 
 fn impulse(kernel: &Kernel) -> Result<String> {
-    let level = Level::play(kernel, json!({ "floor": Level::floor(), "ball": reporting("sphere", [3.0, 2.5, 1.0], "never") }))?;
+    let level =
+        Level::play(kernel, json!({ "floor": Level::floor(), "ball": reporting("sphere", [3.0, 2.5, 1.0], "never") }))?;
     level.tick(120)?;
     let events = level.events()?;
     let Some(last) = events.last() else { return holds(false, "a ball that lands has events", events) };
@@ -53,24 +59,34 @@ fn impulse(kernel: &Kernel) -> Result<String> {
 
 fn compound(kernel: &Kernel) -> Result<String> {
     let leg = |x| json!({ "parent": "bench", "transform": { "position": [x, -1, 0] }, "collider": {} });
-    let level = Level::play(kernel, json!({ "floor": Level::floor(), "bench": reporting("box", [0.0, 1.7, 0.0], "never"), "left": leg(-1), "right": leg(1) }))?;
+    let level = Level::play(
+        kernel,
+        json!({ "floor": Level::floor(), "bench": reporting("box", [0.0, 1.7, 0.0], "never"), "left": leg(-1), "right": leg(1) }),
+    )?;
     level.tick(60)?;
     let events = level.events()?;
     let (bench, legs) = (level.entity("bench")?, [level.entity("left")?, level.entity("right")?]);
-    let is_by_a_leg = |event: &Event| event.entities.contains(&bench) && event.colliders.iter().any(|it| legs.contains(it));
+    let is_by_a_leg =
+        |event: &Event| event.entities.contains(&bench) && event.colliders.iter().any(|it| legs.contains(it));
     holds(events.iter().all(is_by_a_leg), "events name the body, and a leg as its collider", events.first())?;
     let begun = events.iter().filter(|event| event.kind == Event::CONTACT_BEGIN).count();
-    holds(begun == 1 && events.windows(2).all(|pair| pair[0].tick < pair[1].tick), "two legs make one event a tick", begun)
+    holds(
+        begun == 1 && events.windows(2).all(|pair| pair[0].tick < pair[1].tick),
+        "two legs make one event a tick",
+        begun,
+    )
 }
 
 fn deleting(kernel: &Kernel) -> Result<String> {
-    let level = Level::play(kernel, json!({ "floor": Level::floor(), "crate": reporting("box", [0.0, 0.5, 0.0], "at-rest") }))?;
+    let level =
+        Level::play(kernel, json!({ "floor": Level::floor(), "crate": reporting("box", [0.0, 0.5, 0.0], "at-rest") }))?;
     level.tick(240)?;
     let (rested, doomed) = (kinds(&level)?, level.entity("crate")?);
     holds(!rested.contains(&"contact-end"), "a contact lasts through sleep", rested)?;
     level.world.despawn(&[doomed])?;
     level.tick(2)?;
-    let seen: Vec<_> = level.events()?.iter().map(|event| (event.kind_name(), event.entities.contains(&doomed))).collect();
+    let seen: Vec<_> =
+        level.events()?.iter().map(|event| (event.kind_name(), event.entities.contains(&doomed))).collect();
     holds(seen == [("contact-end", true)], "the contact of a deleted crate ends", seen)
 }
 

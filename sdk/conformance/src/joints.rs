@@ -42,8 +42,13 @@ fn pendulum(kernel: &Kernel) -> Result<String> {
     // A rod to its centre does not turn the ball, so the ball's own inertia counts only on the others.
     let swung = length + 0.4 * 0.5 * 0.5 / length;
     let mut seen = String::new();
-    for (kind, end, reduced) in [("distance", "other-anchor", length), ("ball", "anchor", swung), ("hinge", "anchor", swung)] {
-        let level = Level::play(kernel, json!({ "bob": tied("sphere", start, json!({ "kind": kind, end: pivot, "axis": [0, 0, 1] })) }))?;
+    for (kind, end, reduced) in
+        [("distance", "other-anchor", length), ("ball", "anchor", swung), ("hinge", "anchor", swung)]
+    {
+        let level = Level::play(
+            kernel,
+            json!({ "bob": tied("sphere", start, json!({ "kind": kind, end: pivot, "axis": [0, 0, 1] })) }),
+        )?;
         let swing = level.trace(600, || Ok(level.at("bob")?.x))?;
         seen = near(&format!("the period on a {kind} joint"), period(&swing), TAU * (reduced / GRAVITY).sqrt(), 0.02)?;
     }
@@ -69,7 +74,12 @@ fn limits(kernel: &Kernel) -> Result<String> {
     let level = Level::play(kernel, scene)?;
     level.tick(180)?;
     near("the angle in a ball joint's cone", level.at("arm")?.y.asin(), -0.4, 0.02)?;
-    near("how far a slider is from its stop", level.at("drawer")?.distance(Vec3::new(-1.0607, -1.0607, 10.0)), 0.0, 0.01)?;
+    near(
+        "how far a slider is from its stop",
+        level.at("drawer")?.distance(Vec3::new(-1.0607, -1.0607, 10.0)),
+        0.0,
+        0.01,
+    )?;
     near("a hinge's angle at its stop", level.at("flap")?.y.asin(), -0.5, 0.02)
 }
 
@@ -87,7 +97,13 @@ fn lengths(kernel: &Kernel) -> Result<String> {
 }
 
 fn spring(kernel: &Kernel) -> Result<String> {
-    let hung = |x, damping| tied("sphere", [x, 0.0, 0.0], json!({ "kind": "spring", "other-anchor": [0, 2, 0], "stiffness": 20, "damping": damping }));
+    let hung = |x, damping| {
+        tied(
+            "sphere",
+            [x, 0.0, 0.0],
+            json!({ "kind": "spring", "other-anchor": [0, 2, 0], "stiffness": 20, "damping": damping }),
+        )
+    };
     let level = Level::play(kernel, json!({ "calm": hung(0.0, 8), "lively": hung(5.0, 0) }))?;
     let bobbing = level.trace(300, || Ok(level.at("lively")?.y + GRAVITY / 20.0))?;
     near("its period", period(&bobbing), TAU / 20.0_f32.sqrt(), 0.03)?;
@@ -95,7 +111,13 @@ fn spring(kernel: &Kernel) -> Result<String> {
 }
 
 fn motors(kernel: &Kernel) -> Result<String> {
-    let lift = |z, strength| tied("box", [0.0, 0.0, z], json!({ "kind": "slider", "motor": "speed", "target-travel": 1, "motor-strength": strength }));
+    let lift = |z, strength| {
+        tied(
+            "box",
+            [0.0, 0.0, z],
+            json!({ "kind": "slider", "motor": "speed", "target-travel": 1, "motor-strength": strength }),
+        )
+    };
     let scene = json!({
         "wheel": tied("box", [0.0; 3], json!({ "kind": "hinge", "motor": "speed", "target-angle": 3 })),
         "door": tied("box", [0.0, 0.0, 5.0], json!({ "kind": "hinge", "motor": "position", "target-angle": 1 })),
@@ -106,7 +128,12 @@ fn motors(kernel: &Kernel) -> Result<String> {
     let angle = || level.place("door").map(|place| place.rotation().to_scaled_axis().y);
     level.tick(60)?;
     near("the speed of a lift", level.velocity("strong")?.linear.y, 1.0, 0.02)?;
-    near("the fall of a lift with half the strength that it needs", level.velocity("weak")?.linear.y, -GRAVITY / 2.0, 0.1)?;
+    near(
+        "the fall of a lift with half the strength that it needs",
+        level.velocity("weak")?.linear.y,
+        -GRAVITY / 2.0,
+        0.1,
+    )?;
     near("the angle that a door seeks", angle()?, 1.0, 0.02)?;
     level.physics.set_motor_target(level.entity("door")?, -0.5)?;
     level.tick(60)?;
@@ -118,12 +145,17 @@ fn breaking(kernel: &Kernel) -> Result<String> {
     let mut scene = json!({});
     for (z, kind) in (0_u8..).zip(["fixed", "hinge", "ball", "slider", "distance"]) {
         for (x, id, share) in [(0.0, "sound", 1.5), (5.0, "weak", 0.7)] {
-            let joint = json!({ "kind": kind, "axis": [1, 0, 0], "other-anchor": [0, 1, 0], "break-force": GRAVITY * share });
+            let joint =
+                json!({ "kind": kind, "axis": [1, 0, 0], "other-anchor": [0, 1, 0], "break-force": GRAVITY * share });
             scene[format!("{id} {kind}")] = tied("box", [x, 0.0, f32::from(z) * 5.0], joint);
         }
     }
     for (x, id, share) in [(0.0, "sound", 1.5), (5.0, "weak", 0.7)] {
-        scene[format!("{id} beam")] = tied("box", [x, 0.0, -5.0], json!({ "kind": "fixed", "anchor": [-1, 0, 0], "break-torque": GRAVITY * share }));
+        scene[format!("{id} beam")] = tied(
+            "box",
+            [x, 0.0, -5.0],
+            json!({ "kind": "fixed", "anchor": [-1, 0, 0], "break-torque": GRAVITY * share }),
+        );
     }
     let ids: Vec<_> = scene.as_object().into_iter().flatten().map(|(id, _)| id.clone()).collect();
     let level = Level::play(kernel, scene)?;
@@ -131,9 +163,14 @@ fn breaking(kernel: &Kernel) -> Result<String> {
     let events = level.events()?;
     for id in ids {
         let entity = level.entity(&id)?;
-        let breaks = events.iter().filter(|event| event.kind == Event::JOINT_BREAK && event.entities[0] == entity).count();
+        let breaks =
+            events.iter().filter(|event| event.kind == Event::JOINT_BREAK && event.entities[0] == entity).count();
         let (is_weak, height) = (id.starts_with("weak"), level.at(&id)?.y);
-        holds(breaks == usize::from(is_weak) && (height < -1.0) == is_weak, &format!("the {id} joint does as its name says"), (breaks, height))?;
+        holds(
+            breaks == usize::from(is_weak) && (height < -1.0) == is_weak,
+            &format!("the {id} joint does as its name says"),
+            (breaks, height),
+        )?;
     }
     Ok("each kind bears two thirds of its limit, and breaks once above it".to_owned())
 }
@@ -141,7 +178,8 @@ fn breaking(kernel: &Kernel) -> Result<String> {
 fn passing(kernel: &Kernel) -> Result<String> {
     let height = |collide| {
         let joint = json!({ "kind": "slider", "other": "plate", "min-travel": -3, "collide": collide });
-        let level = Level::play(kernel, json!({ "plate": { "collider": {} }, "box": tied("box", [0.0, 1.2, 0.0], joint) }))?;
+        let level =
+            Level::play(kernel, json!({ "plate": { "collider": {} }, "box": tied("box", [0.0, 1.2, 0.0], joint) }))?;
         level.tick(120).and_then(|()| Ok(level.at("box")?.y))
     };
     near("its height when they collide", height(true)?, 1.0, 0.01)?;

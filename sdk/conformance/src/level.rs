@@ -37,7 +37,9 @@ impl Level {
         let (document, clock) = (kernel.import::<Document>()?, kernel.import::<Clock>()?);
         let entity = |(id, records): (&String, &Value)| {
             let mut entity = json!({ "id": id, "name": id.to_uppercase(), "components": records });
-            if let Some(parent) = entity["components"].as_object_mut().and_then(|records| records.shift_remove("parent")) {
+            if let Some(parent) =
+                entity["components"].as_object_mut().and_then(|records| records.shift_remove("parent"))
+            {
                 entity["parent"] = parent;
             }
             entity
@@ -45,7 +47,13 @@ impl Level {
         let entities: Vec<_> = entities.as_object().into_iter().flatten().map(entity).collect();
         clock.stop()?;
         document.load(json!({ "format": 1, "name": "Level", "entities": entities }).to_string().as_bytes())?;
-        let level = Self { document, world: kernel.import()?, physics: kernel.import()?, frame: kernel.import()?, cursor: Cell::new(0) };
+        let level = Self {
+            document,
+            world: kernel.import()?,
+            physics: kernel.import()?,
+            frame: kernel.import()?,
+            cursor: Cell::new(0),
+        };
         clock.play()?;
         clock.set_paused(true)?;
         level.tick(1)?;
@@ -66,7 +74,10 @@ impl Level {
     pub fn entity(&self, id: &str) -> Result<u64> {
         let mut entities = Vec::new();
         self.world.find(&[id], &mut entities)?;
-        entities.pop().filter(|entity| *entity != 0).ok_or_else(|| Error::not_found(format!("there is no entity `{id}`")))
+        entities
+            .pop()
+            .filter(|entity| *entity != 0)
+            .ok_or_else(|| Error::not_found(format!("there is no entity `{id}`")))
     }
 
     /// An entity's value of a column.
@@ -122,7 +133,9 @@ impl Level {
 
 fn merge(records: &mut Value, changes: Value) {
     match changes {
-        Value::Object(changes) if !changes.is_empty() => changes.into_iter().for_each(|(key, change)| merge(&mut records[key], change)),
+        Value::Object(changes) if !changes.is_empty() => {
+            changes.into_iter().for_each(|(key, change)| merge(&mut records[key], change))
+        }
         Value::Object(_) if !records.is_null() => {}
         other => *records = other,
     }

@@ -22,7 +22,10 @@ pub const CHECKS: &[Check] = &[
 ];
 
 fn free_fall(kernel: &Kernel) -> Result<String> {
-    let level = Level::play(kernel, json!({ "ball": Level::body("sphere", [0.0; 3], json!({ "body": { "velocity": [2, 0, 0] } })) }))?;
+    let level = Level::play(
+        kernel,
+        json!({ "ball": Level::body("sphere", [0.0; 3], json!({ "body": { "velocity": [2, 0, 0] } })) }),
+    )?;
     level.tick(60)?;
     near("its speed", level.velocity("ball")?.linear.y, -GRAVITY, 0.02)?;
     near("its drift", level.at("ball")?.x, 2.0, 0.01)?;
@@ -39,10 +42,17 @@ fn damping(kernel: &Kernel) -> Result<String> {
 }
 
 fn changes(kernel: &Kernel) -> Result<String> {
-    let level = Level::play(kernel, json!({ "ball": Level::body("sphere", [0.0; 3], json!({ "body": { "gravity-scale": 0 } })) }))?;
+    let level = Level::play(
+        kernel,
+        json!({ "ball": Level::body("sphere", [0.0; 3], json!({ "body": { "gravity-scale": 0 } })) }),
+    )?;
     level.tick(5)?;
     level.put("ball", Vec3::X * 20.0)?;
-    level.world.write(Velocity::NAME, &[level.entity("ball")?], &[Velocity { linear: Vec3::X * 3.0, angular: Vec3::ZERO }])?;
+    level.world.write(
+        Velocity::NAME,
+        &[level.entity("ball")?],
+        &[Velocity { linear: Vec3::X * 3.0, angular: Vec3::ZERO }],
+    )?;
     level.tick(60)?;
     near("its place a second later", level.at("ball")?.x, 23.0, 0.01)
 }
@@ -62,7 +72,8 @@ fn repeats(kernel: &Kernel) -> Result<String> {
 }
 
 fn force(kernel: &Kernel) -> Result<String> {
-    let level = Level::play(kernel, json!({ "ball": Level::body("sphere", [0.0; 3], json!({ "body": { "mass": 4 } })) }))?;
+    let level =
+        Level::play(kernel, json!({ "ball": Level::body("sphere", [0.0; 3], json!({ "body": { "mass": 4 } })) }))?;
     let ball = level.entity("ball")?;
     level.physics.apply_impulse(ball, Vec3::X * 8.0, None)?;
     for _ in 0..60 {
@@ -119,5 +130,9 @@ fn sleep(kernel: &Kernel) -> Result<String> {
     level.tick(10)?;
     let seen: Vec<_> = level.events()?.iter().map(|event| (event.kind, event.entities[0])).collect();
     let resting = level.entity("crate")?;
-    holds(seen == [(Event::SLEEP, resting), (Event::WAKE, resting)], "a resting crate sleeps, and wakes when moved", seen)
+    holds(
+        seen == [(Event::SLEEP, resting), (Event::WAKE, resting)],
+        "a resting crate sleeps, and wakes when moved",
+        seen,
+    )
 }

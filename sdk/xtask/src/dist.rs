@@ -27,7 +27,9 @@ pub fn assemble(workspace: &Workspace, guests: Guests, out: Option<PathBuf>) -> 
     }
     let whole = Workspace::with_dependencies()?;
     let target = out.unwrap_or_else(|| workspace.root.join("target"));
-    assemble_with(workspace, guests, &target, &notices::gather(&whole), strip, |folder| sdk_sources::copy(&whole, folder))
+    assemble_with(workspace, guests, &target, &notices::gather(&whole), strip, |folder| {
+        sdk_sources::copy(&whole, folder)
+    })
 }
 
 fn assemble_with(

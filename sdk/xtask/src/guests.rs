@@ -33,7 +33,9 @@ pub fn build(workspace: &Workspace, toolchain: &Toolchain) -> Result<()> {
         return Ok(());
     }
     let mut cargo = toolchain.cargo(&workspace.root, "build")?;
-    tools::step(cargo.args(["--lib", "--profile", PROFILE, "--target-dir"]).arg(target_folder(workspace)).args(selected))
+    tools::step(
+        cargo.args(["--lib", "--profile", PROFILE, "--target-dir"]).arg(target_folder(workspace)).args(selected),
+    )
 }
 
 /// The core WebAssembly module that [`build`] makes of the library `stem`.

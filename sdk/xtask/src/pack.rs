@@ -19,7 +19,12 @@ pub enum Guests {
 }
 
 /// Packs the bundled modules into `out`. `load` gives the bytes to ship for a built library or program.
-pub fn bundle(workspace: &Workspace, out: &Path, guests: Guests, load: impl Fn(&Path) -> Result<Vec<u8>>) -> Result<()> {
+pub fn bundle(
+    workspace: &Workspace,
+    out: &Path,
+    guests: Guests,
+    load: impl Fn(&Path) -> Result<Vec<u8>>,
+) -> Result<()> {
     let mut packages = Vec::new();
     for module in workspace.bundled_modules() {
         let manifest = Package::open(&module.folder)?.manifest;
@@ -136,7 +141,9 @@ pub mod tests {
         let mut workspace = built_checkout(root.path()).unwrap();
         workspace.crates[0].metadata = Some(json!({ "mortise": { "needs-program": "no-such-program" } }));
         assert!(workspace.bundled_modules().is_empty());
-        assert!(tools::line(&workspace.cargo_for_all("build").unwrap()).ends_with("--workspace --exclude mortise-clock"));
+        assert!(
+            tools::line(&workspace.cargo_for_all("build").unwrap()).ends_with("--workspace --exclude mortise-clock")
+        );
     }
 
     #[test]

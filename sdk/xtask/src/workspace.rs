@@ -151,7 +151,8 @@ impl Workspace {
 
     /// A cargo command on every crate that this system can build.
     pub fn cargo_for_all(&self, action: &str) -> Result<Command> {
-        let (mut cargo, unbuildable) = (self.cargo()?, self.crates.iter().filter(|found| found.missing_program().is_some()));
+        let (mut cargo, unbuildable) =
+            (self.cargo()?, self.crates.iter().filter(|found| found.missing_program().is_some()));
         cargo.args([action, "--workspace"]).args(unbuildable.flat_map(|found| ["--exclude", &found.name]));
         Ok(cargo)
     }

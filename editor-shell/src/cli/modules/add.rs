@@ -58,7 +58,8 @@ impl Entry {
     fn identify(&mut self, work: &Work) -> Result<(ModuleName, Option<VersionReq>)> {
         if let Some(text) = self.module.take() {
             let (name, range) = text.split_once('@').map_or((&*text, None), |(name, range)| (name, Some(range)));
-            let has_origin = self.registry.is_some() || self.path.is_some() || self.file.is_some() || self.git.is_some();
+            let has_origin =
+                self.registry.is_some() || self.path.is_some() || self.file.is_some() || self.git.is_some();
             match name.parse() {
                 Ok(name) => return Ok((name, range.map(parse_range).transpose()?)),
                 Err(_) if !has_origin && Path::new(&text).is_dir() => self.path = Some(text.into()),
@@ -153,7 +154,8 @@ fn bind(work: &mut Work, module: &ModuleName, registry: &str) -> Result<Origin> 
     }
     let mut project = work.project()?;
     project.modules.remove(module);
-    let is_implied = project.registry_of(module, &work.bundle).is_ok_and(|bound| bound.is_some_and(|(bound, _)| *bound == name));
+    let is_implied =
+        project.registry_of(module, &work.bundle).is_ok_and(|bound| bound.is_some_and(|(bound, _)| *bound == name));
     Ok(if is_implied { Origin::Bundle } else { Origin::Registry(name) })
 }
 
@@ -161,7 +163,8 @@ pub fn registry(mut work: Work, name: &str, address: Option<String>, mut publish
     let listed = work.project()?.registries.remove(name);
     let Some(address) = address else {
         listed.ok_or_else(|| {
-            Error::not_found(format!("the project has no registry `{name}`")).with_hint("to add it, give its address too")
+            Error::not_found(format!("the project has no registry `{name}`"))
+                .with_hint("to add it, give its address too")
         })?;
         work.draft.set_registry(name, None);
         return work.finish(&format!("remove the registry {name}"));
@@ -193,7 +196,12 @@ fn seen_from(project: &Path, typed: &Path) -> Result<String> {
     let path = if shared == 0 || (typed.is_absolute() && !target.starts_with(project)) {
         target
     } else {
-        project.components().skip(shared).map(|_| Component::ParentDir).chain(target.components().skip(shared)).collect()
+        project
+            .components()
+            .skip(shared)
+            .map(|_| Component::ParentDir)
+            .chain(target.components().skip(shared))
+            .collect()
     };
     let text = path.to_str().ok_or_else(|| {
         Error::invalid(format!("{} is not valid Unicode", path.display())).with_hint("rename the folder")

@@ -96,8 +96,10 @@ impl Builder {
         if self.consent.all || self.consent.modules.contains(&name) {
             return Ok(());
         }
-        let own = matches!(source, Source::Path(_)).then(|| format!(", or run `mortise module build` in {}", package.folder.display()));
-        let locked = LockedModule { name: name.clone(), version, source, placement: Some(Placement::Native), optional: false };
+        let own = matches!(source, Source::Path(_))
+            .then(|| format!(", or run `mortise module build` in {}", package.folder.display()));
+        let locked =
+            LockedModule { name: name.clone(), version, source, placement: Some(Placement::Native), optional: false };
         let project = self.locations.project.canonicalize().within(self.locations.project.display())?;
         let store = Store::new(self.locations.store());
         let Some(mut request) = Request::of(&locked, package, &project, &store)? else { return Ok(()) };
@@ -106,8 +108,14 @@ impl Builder {
         if Grants::read(&self.locations.home)?.allow(&request) {
             return Ok(());
         }
-        Err(Error::new(ErrorKind::Denied, format!("`{name}` needs building, which runs its build scripts with all your rights"))
-            .with_hint(format!("if you trust its source, run this command with `--trust {name}`{}", own.unwrap_or_default())))
+        Err(Error::new(
+            ErrorKind::Denied,
+            format!("`{name}` needs building, which runs its build scripts with all your rights"),
+        )
+        .with_hint(format!(
+            "if you trust its source, run this command with `--trust {name}`{}",
+            own.unwrap_or_default()
+        )))
     }
 }
 
@@ -125,7 +133,11 @@ fn modified(path: &Path) -> Option<SystemTime> {
 /// Whether a source file was written, added or removed after `since`. Links are not followed.
 fn has_changed(folder: &Path, since: SystemTime) -> bool {
     let is_source = |name: &str| !name.starts_with('.') && !NOT_SOURCES.contains(&name);
-    let mut sources = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| is_source(&entry.file_name().to_string_lossy()));
+    let mut sources = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| is_source(&entry.file_name().to_string_lossy()));
     sources.any(|entry| {
         modified(&entry.path()).is_some_and(|time| time > since)
             || (entry.file_type().is_ok_and(|kind| kind.is_dir()) && has_changed(&entry.path(), since))

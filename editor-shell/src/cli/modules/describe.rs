@@ -50,7 +50,12 @@ impl Row {
 
     pub fn origin(&self) -> String {
         let place = Some(self.location.as_deref().unwrap_or(self.source));
-        let parts = [place, self.placement.as_deref(), self.optional.then_some("optional"), self.overridden.then_some("local override")];
+        let parts = [
+            place,
+            self.placement.as_deref(),
+            self.optional.then_some("optional"),
+            self.overridden.then_some("local override"),
+        ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
@@ -75,7 +80,8 @@ pub struct Details {
 /// The details of every module to run.
 pub fn details(plan: &Plan, locations: &Locations, consent: &Consent) -> Result<Vec<Details>> {
     let (requests, grants) = (Admission::all_requests(plan, locations)?, Grants::read(&locations.home)?);
-    let is_allowed = |request: &Request| consent.all || consent.modules.contains(&request.module) || grants.allow(request);
+    let is_allowed =
+        |request: &Request| consent.all || consent.modules.contains(&request.module) || grants.allow(request);
     let describe = |locked: &LockedModule| {
         let manifest = plan.packages.get(&locked.name).map(|package| &package.manifest);
         let request = requests.iter().find(|request| request.module == locked.name);
@@ -102,7 +108,17 @@ pub fn details(plan: &Plan, locations: &Locations, consent: &Consent) -> Result<
 fn provisions(manifest: &Manifest) -> Vec<String> {
     let line = |(kind, tables): (&String, &Vec<toml::Table>)| {
         let name = |table: &toml::Table| {
-            let listed = || Some(table.get("extensions")?.as_array()?.iter().filter_map(toml::Value::as_str).collect::<Vec<_>>().join(", "));
+            let listed = || {
+                Some(
+                    table
+                        .get("extensions")?
+                        .as_array()?
+                        .iter()
+                        .filter_map(toml::Value::as_str)
+                        .collect::<Vec<_>>()
+                        .join(", "),
+                )
+            };
             ["title", "name"].iter().find_map(|key| table.get(*key)?.as_str().map(str::to_owned)).or_else(listed)
         };
         let names: Vec<_> = tables.iter().filter_map(name).collect();
@@ -123,11 +139,16 @@ pub struct Slot {
 
 pub fn slots(plan: &Plan) -> Vec<Slot> {
     let imports = plan.packages.values().flat_map(|package| &package.manifest.imports);
-    let taken: BTreeSet<_> = imports.filter(|(_, import)| import.take != Take::All).map(|(name, import)| (name, import.version.major)).collect();
+    let taken: BTreeSet<_> = imports
+        .filter(|(_, import)| import.take != Take::All)
+        .map(|(name, import)| (name, import.version.major))
+        .collect();
     let mut providers = BTreeMap::<_, Vec<_>>::new();
     for (name, package) in &plan.packages {
         let exports = package.manifest.exports.iter().map(|(interface, version)| (interface, version.major));
-        exports.filter(|export| taken.contains(export)).for_each(|export| providers.entry(export).or_default().push(name.clone()));
+        exports
+            .filter(|export| taken.contains(export))
+            .for_each(|export| providers.entry(export).or_default().push(name.clone()));
     }
     let slot = |((interface, _), providers): ((&String, u32), _)| Slot {
         interface: interface.clone(),

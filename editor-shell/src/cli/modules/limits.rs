@@ -28,7 +28,9 @@ impl Limits {
     #[allow(unsafe_code, reason = "the environment can be set safely only while there is one thread")]
     pub fn impose(self) {
         let flags = [self.locked.then_some(LOCKED), self.offline.then_some(OFFLINE)].into_iter().flatten();
-        for (variable, value) in flags.map(|flag| (flag, "1".into())).chain(env::current_exe().map(|path| (PROGRAM, path))) {
+        for (variable, value) in
+            flags.map(|flag| (flag, "1".into())).chain(env::current_exe().map(|path| (PROGRAM, path)))
+        {
             // SAFETY: `main` calls this straight after parsing its arguments, with no other thread running.
             unsafe { env::set_var(variable, value) };
         }

@@ -51,7 +51,11 @@ pub fn show(folder: &Path, only: Option<ModuleName>, consent: &Consent) -> Resul
         let name = &details.row.name;
         let wanted = project.modules.get(name);
         let dependents = plan.demands.iter().filter(|(_, demands)| demands.modules.contains_key(name));
-        let setting = |(key, value): (&String, &toml::Value)| Setting { key: key.clone(), value: value.clone(), toml: value.to_string() };
+        let setting = |(key, value): (&String, &toml::Value)| Setting {
+            key: key.clone(),
+            value: value.clone(),
+            toml: value.to_string(),
+        };
         Member {
             listed: wanted.is_some(),
             range: wanted.and_then(|wanted| Some(wanted.version.as_ref()?.to_string())),
@@ -67,14 +71,23 @@ pub fn show(folder: &Path, only: Option<ModuleName>, consent: &Consent) -> Resul
         members.retain(|member| member.details.row.name == only);
         members.first().ok_or_else(|| absent(&only, plan.lock.modules.iter().map(|locked| &locked.name)))?;
     } else {
-        let registries = project.registries.iter().map(|(name, registry)| format!("registry {name}: {}", registry.address));
+        let registries =
+            project.registries.iter().map(|(name, registry)| format!("registry {name}: {}", registry.address));
         let choices = slots.iter().map(|slot| {
-            format!("slot {}: {}, of {}", slot.interface, slot.chosen.as_deref().unwrap_or("none"), slot.providers.join(", "))
+            format!(
+                "slot {}: {}, of {}",
+                slot.interface,
+                slot.chosen.as_deref().unwrap_or("none"),
+                slot.providers.join(", ")
+            )
         });
         paragraphs.extend(registries.chain(choices).map(|line| printable(&line)));
     }
     paragraphs.splice(..0, members.iter().map(Member::paragraph));
-    let registries = project.registries.iter().map(|(name, it)| json!({ "name": name, "address": it.address, "publishers": it.publishers }));
+    let registries = project
+        .registries
+        .iter()
+        .map(|(name, it)| json!({ "name": name, "address": it.address, "publishers": it.publishers }));
     let json = json!({
         "modules": members,
         "slots": slots,

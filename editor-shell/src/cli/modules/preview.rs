@@ -83,7 +83,9 @@ impl Preview {
             Some(provider) => format!("{interface} is provided by {provider}"),
             None => format!("{interface} has no chosen provider"),
         }));
-        lines.extend(self.built.iter().map(|name| format!("{} {name}", if self.dry_run { "Would build" } else { "Built" })));
+        lines.extend(
+            self.built.iter().map(|name| format!("{} {name}", if self.dry_run { "Would build" } else { "Built" })),
+        );
         let state = match (self.changed, self.dry_run) {
             (false, _) => "is up to date",
             (true, false) => "was written",
@@ -98,7 +100,9 @@ impl Move {
     fn describe(&self, lines: &mut Vec<String>) {
         let Self { name, from, to, details } = self;
         lines.push(match (from, to, details) {
-            (Some(from), Some(to), Some(details)) if from == to => format!("~ {name} {to}, now {}", details.row.origin()),
+            (Some(from), Some(to), Some(details)) if from == to => {
+                format!("~ {name} {to}, now {}", details.row.origin())
+            }
             (Some(from), Some(to), _) => format!("~ {name} {from} -> {to}"),
             (None, Some(to), _) => format!("+ {name} {to}"),
             (from, None, _) => format!("- {name} {}", from.as_deref().unwrap_or_default()),

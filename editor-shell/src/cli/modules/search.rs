@@ -53,7 +53,8 @@ pub fn search(text: &str) -> Result<Report> {
     }
     for (called, registration) in &project.registries {
         let registry = Registry::open(&registration.address, &project.folder, &Limits::in_force().access(&locations));
-        let summaries = registry.and_then(|registry| registry.search(text)).within(format_args!("the registry `{called}`"));
+        let summaries =
+            registry.and_then(|registry| registry.search(text)).within(format_args!("the registry `{called}`"));
         for summary in summaries.inspect_err(|error| eprintln!("warning: {error}")).unwrap_or_default() {
             // A name that is bound elsewhere is not this registry's to offer.
             let bound = project.registry_of(&summary.name, &bundle);
@@ -65,8 +66,15 @@ pub fn search(text: &str) -> Result<Report> {
     all.sort_by(|a, b| a.name.cmp(&b.name));
     let cells = |Found { name, version, description, registry, installed, .. }: &Found| {
         let state = installed.as_ref().map_or(String::new(), |installed| format!("installed {installed}"));
-        [name.to_string(), version.clone(), registry.as_deref().map_or("bundled".to_owned(), printable), state, description.clone()]
+        [
+            name.to_string(),
+            version.clone(),
+            registry.as_deref().map_or("bundled".to_owned(), printable),
+            state,
+            description.clone(),
+        ]
     };
-    let text = if all.is_empty() { "No module matches".to_owned() } else { table(&all.iter().map(cells).collect::<Vec<_>>()) };
+    let text =
+        if all.is_empty() { "No module matches".to_owned() } else { table(&all.iter().map(cells).collect::<Vec<_>>()) };
     Ok(Report { text, json: serde_json::to_value(all)? })
 }

@@ -53,7 +53,8 @@ impl<'a> Work<'a> {
         Project::read(folder)?;
         let (present, before) = (Plan::read_lock(folder)?, Files::read(folder)?);
         let (bundle, store) = (Bundle::open(&locations.bundle)?, Store::new(locations.store()));
-        let (draft, pins, moved, accepted_keys) = (Draft::new(&before.project)?, present.clone(), BTreeSet::new(), Vec::new());
+        let (draft, pins, moved, accepted_keys) =
+            (Draft::new(&before.project)?, present.clone(), BTreeSet::new(), Vec::new());
         Ok(Self { draft, locations, bundle, store, consent, is_dry, turn, before, present, pins, moved, accepted_keys })
     }
 
@@ -68,7 +69,8 @@ impl<'a> Work<'a> {
 
     pub fn plan(&self) -> Result<Plan> {
         let Self { bundle, store, .. } = self;
-        let (access, moved, accepted_keys) = (Limits::in_force().access(&self.locations), self.moved.clone(), self.accepted_keys.clone());
+        let (access, moved, accepted_keys) =
+            (Limits::in_force().access(&self.locations), self.moved.clone(), self.accepted_keys.clone());
         Planner { bundle, store, access, moved, accepted_keys }.plan_from(&self.project()?, self.pins.clone())
     }
 
@@ -81,11 +83,13 @@ impl<'a> Work<'a> {
         let project = self.project()?;
         for module in modules {
             if !project.modules.contains_key(module) {
-                return Err(match self.plan().ok().and_then(|plan| why::sentences(&project, &plan, module).into_iter().next()) {
-                    Some(chain) => Error::invalid(format!("`{module}` is not listed in mortise.toml: {chain}"))
-                        .with_hint("remove the module that needs it"),
-                    None => absent(module, project.modules.keys()),
-                });
+                return Err(
+                    match self.plan().ok().and_then(|plan| why::sentences(&project, &plan, module).into_iter().next()) {
+                        Some(chain) => Error::invalid(format!("`{module}` is not listed in mortise.toml: {chain}"))
+                            .with_hint("remove the module that needs it"),
+                        None => absent(module, project.modules.keys()),
+                    },
+                );
             }
             self.draft.set_module(module, None);
             let filled = project.slots.iter().filter(|(_, provider)| *provider == module);
@@ -138,10 +142,12 @@ impl<'a> Work<'a> {
         } else {
             self.draft.undo(&Draft::new(&before.project)?, &Draft::new(&after.project)?);
         }
-        let [old, new] = [before.lock, after.lock].map(|text| text.map_or(Ok(Lock::default()), |text| Plan::parse_lock(&text)));
+        let [old, new] =
+            [before.lock, after.lock].map(|text| text.map_or(Ok(Lock::default()), |text| Plan::parse_lock(&text)));
         let (old, new, pins) = (old?.modules, new?.modules, self.pins.get_or_insert_default());
         // Only the pins that the change moved go back; a teammate may have moved others since.
-        let touched = |name: &ModuleName| old.iter().find(|was| was.name == *name) != new.iter().find(|is| is.name == *name);
+        let touched =
+            |name: &ModuleName| old.iter().find(|was| was.name == *name) != new.iter().find(|is| is.name == *name);
         pins.modules.retain(|locked| !touched(&locked.name));
         pins.modules.extend(old.iter().filter(|locked| touched(&locked.name)).cloned());
         self.finish_as(Purpose::Undo(title), &[])
@@ -156,7 +162,8 @@ impl<'a> Work<'a> {
         let (plan, builder) = self.plan_and_build(&purpose)?;
         let mut warnings: Vec<_> = plan.left_out.iter().chain(&builder.passed_over).map(Error::to_string).collect();
         let project = self.project()?;
-        let stays = |module| Some(format!("`{module}` stays: {}", why::sentences(&project, &plan, module).into_iter().next()?));
+        let stays =
+            |module| Some(format!("`{module}` stays: {}", why::sentences(&project, &plan, module).into_iter().next()?));
         warnings.extend(unlisted.iter().filter_map(stays));
         let is_lock_changed = self.present.as_ref() != Some(&plan.shared);
         let text = self.draft.to_string();
@@ -175,8 +182,10 @@ impl<'a> Work<'a> {
         warnings.extend(breaks_editor.then(|| "the editor cannot open with these modules".to_owned()));
 
         let project = if is_edited { text } else { self.before.project.clone() };
-        let after = Files { project, lock: if is_lock_changed { Some(plan.text()?) } else { self.before.lock.clone() } };
-        let change = |title: &str| Change { title: title.to_owned(), before: self.before.clone(), after: after.clone() };
+        let after =
+            Files { project, lock: if is_lock_changed { Some(plan.text()?) } else { self.before.lock.clone() } };
+        let change =
+            |title: &str| Change { title: title.to_owned(), before: self.before.clone(), after: after.clone() };
         match (&self.turn, &purpose) {
             (Some(turn), Purpose::Edit(title)) if after != self.before => turn.commit(change(title))?,
             (Some(turn), Purpose::Undo(title)) => turn.commit_undoing(change(title))?,
@@ -211,9 +220,14 @@ impl<'a> Work<'a> {
         let Some(present) = &self.present else { return false };
         let mut has_chosen = false;
         for slot in describe::slots(plan).iter().filter(|slot| slot.chosen.is_none()) {
-            let old: Vec<_> = slot.providers.iter().filter(|name| present.modules.iter().any(|locked| locked.name == **name)).collect();
+            let old: Vec<_> = slot
+                .providers
+                .iter()
+                .filter(|name| present.modules.iter().any(|locked| locked.name == **name))
+                .collect();
             let in_use = if let [only] = old[..] { Some(only) } else { present.slots.get(&slot.interface) };
-            if let Some(in_use) = in_use.filter(|name| slot.providers.contains(name) && !plan.overridden.contains(name)) {
+            if let Some(in_use) = in_use.filter(|name| slot.providers.contains(name) && !plan.overridden.contains(name))
+            {
                 self.draft.set_slot(&slot.interface, Some(in_use));
                 has_chosen = true;
             }
@@ -223,7 +237,8 @@ impl<'a> Work<'a> {
 
     /// What the kernel refuses is never written. No code runs.
     fn check(&self, plan: &Plan, hashes_everything: bool) -> Result<()> {
-        let start = |lock, echo| Kernel::start(lock, &self.locations, &Options { facilities: Vec::new(), echo }).map(drop);
+        let start =
+            |lock, echo| Kernel::start(lock, &self.locations, &Options { facilities: Vec::new(), echo }).map(drop);
         start(&plan.lock, Some(Level::Warning))?;
         if !plan.overridden.is_empty() && plan.changed {
             start(&plan.shared, None).within(format_args!("without {}", Project::LOCAL_FILE))?;
@@ -246,7 +261,8 @@ fn verify_artifacts(plan: &Plan) -> Result<()> {
             Source::Path(_) => "build the module again",
             _ => "delete that folder, and run `mortise sync`",
         };
-        match package.verify().within(format_args!("`{}` in {}", module.name, package.folder.display())).with_hint(fix) {
+        match package.verify().within(format_args!("`{}` in {}", module.name, package.folder.display())).with_hint(fix)
+        {
             Err(error) if module.optional => eprintln!("warning: {error}"),
             result => result?,
         }

@@ -71,7 +71,9 @@ fn a_run_that_cannot_go_on_says_why() -> Result<()> {
 #[test]
 fn the_playground_keeps_its_bodies_in_the_court() -> Result<()> {
     let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../examples");
-    let builder = Rig::builder().modules(&["mortise/character", "mortise/movers"]).path_module(format!("{examples}/modules/spin"));
+    let builder = Rig::builder()
+        .modules(&["mortise/character", "mortise/movers"])
+        .path_module(format!("{examples}/modules/spin"));
     let (rig, game) = start(builder, 600)?;
     game.set_scene(&format!("{examples}/playground/assets/playground.scene.json"))?;
     game.run()?;

@@ -45,7 +45,9 @@ impl InputPanel {
         for (index, binding) in action.bindings.iter().enumerate() {
             ui.next_enabled(is_free)?;
             match ui.menu(binding, &["Count the other way", "Remove"])? {
-                Some(0) => bindings[index] = binding.strip_prefix('-').map_or_else(|| format!("-{binding}"), str::to_owned),
+                Some(0) => {
+                    bindings[index] = binding.strip_prefix('-').map_or_else(|| format!("-{binding}"), str::to_owned)
+                }
                 Some(_) => _ = bindings.remove(index),
                 None => {}
             }
@@ -53,7 +55,8 @@ impl InputPanel {
         if self.listening.as_ref() == Some(&action.name) {
             bindings.extend(self.listen()?.filter(|pushed| !action.bindings.contains(pushed)));
         } else {
-            let items: Vec<_> = ["A key or gamepad button…"].into_iter().chain(OTHERS.map(|(_, title)| title)).collect();
+            let items: Vec<_> =
+                ["A key or gamepad button…"].into_iter().chain(OTHERS.map(|(_, title)| title)).collect();
             ui.next_enabled(is_free)?;
             ui.next_icon("add")?;
             match ui.menu("Bind", &items)?.map(|index| OTHERS.get((index as usize).wrapping_sub(1))) {
@@ -107,9 +110,17 @@ impl panel::Provider for InputPanel {
         ui.next_width(220.0)?;
         ui.next_placeholder("New action")?;
         let added = ui.text("new-action", "")?.map(|name| name.trim().to_owned());
-        after.extend(added.filter(|name| !name.is_empty() && actions.iter().all(|it| it.name != *name)).map(|name| (name, json!([]))));
+        after.extend(
+            added
+                .filter(|name| !name.is_empty() && actions.iter().all(|it| it.name != *name))
+                .map(|name| (name, json!([]))),
+        );
         obstacle.map_or(Ok(()), |obstacle| ui.note(&format!("Nothing can be changed now: {obstacle}.")))?;
         ui.end()?;
-        if after == before { Ok(()) } else { project.set_setting(OWNER, "actions", &json!((!after.is_empty()).then_some(after)).to_string()) }
+        if after == before {
+            Ok(())
+        } else {
+            project.set_setting(OWNER, "actions", &json!((!after.is_empty()).then_some(after)).to_string())
+        }
     }
 }

@@ -82,7 +82,8 @@ impl Form<'_> {
         match record {
             Ok(record) => {
                 let applies = |field: &Field| field.when.iter().all(|(other, values)| values.contains(&record[other]));
-                let shown = schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.hidden && applies(field));
+                let shown =
+                    schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.hidden && applies(field));
                 for field in shown {
                     self.field(component, field, &record[&field.name])?;
                 }
@@ -106,7 +107,8 @@ impl Form<'_> {
     fn field(&mut self, component: &str, field: &Field, value: &Value) -> Result<()> {
         use FieldType::{Angle, Integer, Number, Rgb, Rgba, Rotation, Vec3};
         let (Imports { ui, document, .. }, id) = (self.imports, &self.entity.id);
-        let entered = fields::draw(*ui, *document, field, value)?.filter(|entered| entered.as_ref().ok() != Some(value));
+        let entered =
+            fields::draw(*ui, *document, field, value)?.filter(|entered| entered.as_ref().ok() != Some(value));
         let outcome = entered.map(|entered| {
             let (entered, label) = (entered?, format!("Change {}", field.label()));
             let stage = |edit: Edit| edit.set(id, component, &field.name, &entered);

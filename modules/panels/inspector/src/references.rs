@@ -27,7 +27,8 @@ fn find(document: Document, typed: &str) -> Result<String> {
     if document.entity(typed)?.is_some() {
         return Ok(typed.to_owned());
     }
-    let mut named: Vec<_> = document.entities()?.into_iter().filter(|entity| entity.name.eq_ignore_ascii_case(typed)).collect();
+    let mut named: Vec<_> =
+        document.entities()?.into_iter().filter(|entity| entity.name.eq_ignore_ascii_case(typed)).collect();
     match (named.pop(), named.len()) {
         (Some(entity), 0) => Ok(entity.id),
         (Some(_), others) => Err(Error::invalid(format!("{} entities are called `{typed}`", others + 1))

@@ -28,15 +28,28 @@ pub enum Request {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Change {
-    Install { module: String, registry: Option<String> },
+    Install {
+        module: String,
+        registry: Option<String>,
+    },
     /// To a version that its range leaves out.
-    Upgrade { module: String, version: String },
+    Upgrade {
+        module: String,
+        version: String,
+    },
     /// With none, every module.
     Update(Option<String>),
     Remove(String),
     RollBack,
-    Choose { interface: String, provider: String },
-    Set { module: String, key: String, toml: Option<String> },
+    Choose {
+        interface: String,
+        provider: String,
+    },
+    Set {
+        module: String,
+        key: String,
+        toml: Option<String>,
+    },
     ListRegistry(String),
 }
 
@@ -58,9 +71,10 @@ impl Change {
     fn words(self) -> (Vec<String>, Vec<String>) {
         let words = |text: &str| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
         match self {
-            Self::Install { module, registry } => {
-                (words("add").into_iter().chain(registry.map(|name| format!("--registry={name}"))).collect(), vec![module])
-            }
+            Self::Install { module, registry } => (
+                words("add").into_iter().chain(registry.map(|name| format!("--registry={name}"))).collect(),
+                vec![module],
+            ),
             Self::Upgrade { module, version } => (words("add"), vec![format!("{module}@{version}")]),
             Self::Update(module) => (words("update"), module.into_iter().collect()),
             Self::Remove(module) => (words("remove"), vec![module]),
@@ -145,7 +159,8 @@ fn follow(child: &mut Child, host: Host) -> Result<Vec<String>> {
     let (sender, lines) = mpsc::channel();
     let stderr = child.stderr.take();
     thread::spawn(move || {
-        let lines = stderr.into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n').map_while(std::io::Result::ok));
+        let lines =
+            stderr.into_iter().flat_map(|stderr| BufReader::new(stderr).split(b'\n').map_while(std::io::Result::ok));
         lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()).try_for_each(|line| sender.send(line))
     });
     let mut said = Vec::new();

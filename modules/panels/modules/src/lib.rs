@@ -66,15 +66,18 @@ struct Manager {
 
 impl Manager {
     fn new(imports: Imports) -> Result<Self> {
-        let (overview, found, seen, jobs, tab, search, opened, new_setting, preview, notice, problems) = Default::default();
+        let (overview, found, seen, jobs, tab, search, opened, new_setting, preview, notice, problems) =
+            Default::default();
         Ok(Self { imports, overview, found, seen, jobs, tab, search, opened, new_setting, preview, notice, problems })
     }
 
     /// The panel acts with the user's own rights, so it does nothing on a sandboxed module's behalf.
     fn refuse_sandboxed_callers(&self) -> Result<()> {
         match self.imports.host.sandboxed_callers()?.first() {
-            Some(caller) => Err(Error::new(ErrorKind::Denied, format!("`{caller}` is sandboxed, so it may not manage modules"))
-                .with_hint("use the Modules panel or the command line yourself")),
+            Some(caller) => {
+                Err(Error::new(ErrorKind::Denied, format!("`{caller}` is sandboxed, so it may not manage modules"))
+                    .with_hint("use the Modules panel or the command line yourself"))
+            }
             None => Ok(()),
         }
     }
@@ -119,7 +122,9 @@ impl Manager {
                 }
                 finished => finished.and_then(|_| self.take_in(request, serde_json::from_slice(&output)?)),
             };
-            self.problems.extend(outcome.err().filter(|error| error.kind != ErrorKind::Cancelled).map(|error| (Level::Error, error)));
+            self.problems.extend(
+                outcome.err().filter(|error| error.kind != ErrorKind::Cancelled).map(|error| (Level::Error, error)),
+            );
         }
         self.problems.dedup();
     }
@@ -172,7 +177,11 @@ impl Manager {
             ui.label(notice)?;
         } else if let Some(overview) = &self.overview {
             let places: Vec<_> = overview.registries.iter().map(|it| format!("{} ({})", it.name, it.address)).collect();
-            ui.note(&if places.is_empty() { "No registries".to_owned() } else { format!("Registries: {}", places.join(", ")) })?;
+            ui.note(&if places.is_empty() {
+                "No registries".to_owned()
+            } else {
+                format!("Registries: {}", places.join(", "))
+            })?;
         }
         ui.end()
     }
@@ -202,7 +211,9 @@ impl panel::Provider for Manager {
         let Imports { ui, monitor, .. } = self.imports;
         if !self.project()?.join(PROJECT_FILES[0]).is_file() {
             ui.heading("This file is in no project")?;
-            return ui.note("It is open with the built-in modules. To choose your own, make a project with `mortise new DIR`.");
+            return ui.note(
+                "It is open with the built-in modules. To choose your own, make a project with `mortise new DIR`.",
+            );
         }
         self.collect_answers();
         self.follow_project()?;
@@ -210,7 +221,8 @@ impl panel::Provider for Manager {
         self.draw_problems()?;
         let Some(overview) = &self.overview else { return Ok(()) };
         let is_free = !self.is_asking(|request| matches!(request, Request::Preview(_) | Request::Apply(_)));
-        let mut view = View { ui, overview, found: self.found.as_deref(), statuses: monitor.statuses()?, is_free, wish: None };
+        let mut view =
+            View { ui, overview, found: self.found.as_deref(), statuses: monitor.statuses()?, is_free, wish: None };
         match (&self.preview, self.opened.as_ref().and_then(|name| overview.member(name))) {
             (Some((change, preview)), _) => view.preview_page(change, preview)?,
             (None, Some(member)) => view.module_page(member, &mut self.new_setting)?,

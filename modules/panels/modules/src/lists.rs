@@ -28,10 +28,12 @@ impl View<'_> {
             let text = texts.join(" ").to_lowercase();
             words.split_whitespace().all(|word| text.contains(word))
         };
-        let mut installed: Vec<_> = overview.modules.iter().filter(|it| matches([&it.details.name, &it.details.description])).collect();
+        let mut installed: Vec<_> =
+            overview.modules.iter().filter(|it| matches([&it.details.name, &it.details.description])).collect();
         installed.sort_by_key(|member| member.details.access == Access::BuiltIn);
         let found = self.found.unwrap_or_default().iter();
-        let available: Vec<_> = found.filter(|it| overview.member(&it.name).is_none() && matches([&it.name, &it.description])).collect();
+        let available: Vec<_> =
+            found.filter(|it| overview.member(&it.name).is_none() && matches([&it.name, &it.description])).collect();
 
         ui.begin_row()?;
         let tabs = [
@@ -68,7 +70,9 @@ impl View<'_> {
         ui.next_tooltip("Move every module to the newest release that its range accepts")?;
         self.offer("Update all", true, Change::Update(None))?;
         ui.next_icon("undo")?;
-        ui.next_tooltip(&overview.latest_change.as_ref().map_or("Nothing to undo".to_owned(), |title| format!("Undo: {title}")))?;
+        ui.next_tooltip(
+            &overview.latest_change.as_ref().map_or("Nothing to undo".to_owned(), |title| format!("Undo: {title}")),
+        )?;
         self.offer("Roll back", overview.latest_change.is_some(), Change::RollBack)
     }
 

@@ -28,14 +28,18 @@ impl View<'_> {
     pub fn health(&self, details: &Details) -> Health {
         let status = self.statuses.iter().find(|status| status.module == details.name);
         let (word, color, trouble) = match status.map(|status| (status.state, status)) {
-            Some((_, status)) if status.version != details.version.to_string() => {
-                ("pending", AMBER, format!("Version {} runs until this one is trusted, or the editor restarts.", status.version))
-            }
+            Some((_, status)) if status.version != details.version.to_string() => (
+                "pending",
+                AMBER,
+                format!("Version {} runs until this one is trusted, or the editor restarts.", status.version),
+            ),
             Some((State::Running, _)) => ("running", GREEN, String::new()),
             Some((State::Idle, _)) => ("ready", GREY, String::new()),
             Some((State::Restarting, status)) => ("restarting", AMBER, status.reason.clone()),
             Some((State::Disabled, status)) => ("failed", RED, status.reason.clone()),
-            None if !details.trusted => ("not trusted", AMBER, "It does not run until you trust it: press Review in the status bar.".to_owned()),
+            None if !details.trusted => {
+                ("not trusted", AMBER, "It does not run until you trust it: press Review in the status bar.".to_owned())
+            }
             None => ("not in this run", GREY, String::new()),
         };
         Health { word, color, trouble }
@@ -43,10 +47,13 @@ impl View<'_> {
 
     /// The newer release that a module's registry has, and the change that installs it.
     pub fn update_of(&self, Member { details, range, .. }: &Member) -> Option<(Version, Change)> {
-        let found = self.found.filter(|_| details.source == "registry")?.iter().rfind(|found| found.name == details.name)?;
+        let found =
+            self.found.filter(|_| details.source == "registry")?.iter().rfind(|found| found.name == details.name)?;
         let module = details.name.clone();
         let change = match range {
-            Some(range) if !range.matches(&found.version) => Change::Upgrade { module, version: found.version.to_string() },
+            Some(range) if !range.matches(&found.version) => {
+                Change::Upgrade { module, version: found.version.to_string() }
+            }
             _ => Change::Update(Some(module)),
         };
         (found.version > details.version).then(|| (found.version.clone(), change))
@@ -84,7 +91,10 @@ impl View<'_> {
     pub fn provisions(&self, details: &Details) -> Result<()> {
         for (kind, names) in details.provides.iter().filter_map(|line| line.split_once(": ")) {
             let mut letters = kind.chars();
-            self.fact(&letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>(), names)?;
+            self.fact(
+                &letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>(),
+                names,
+            )?;
         }
         Ok(())
     }
@@ -94,13 +104,21 @@ impl View<'_> {
             Access::BuiltIn => self.ui.note("It is part of Mortise."),
             Access::Data => self.ui.note("It has no code, so it needs no permission."),
             Access::Sandboxed if details.may.is_empty() => self.ui.note("It runs in a sandbox, and asks for nothing."),
-            Access::Sandboxed => details.may.iter().try_for_each(|ability| self.ui.label(&format!("It may {ability}."))),
-            Access::Full => details.may.iter().try_for_each(|ability| self.ui.message(Level::Warning, &format!("It may {ability}."))),
+            Access::Sandboxed => {
+                details.may.iter().try_for_each(|ability| self.ui.label(&format!("It may {ability}.")))
+            }
+            Access::Full => details
+                .may
+                .iter()
+                .try_for_each(|ability| self.ui.message(Level::Warning, &format!("It may {ability}."))),
         }
     }
 
     pub fn origin(&self, details: &Details) -> Result<()> {
-        let place = details.location.as_ref().map_or("the bundle".to_owned(), |location| format!("{} {location}", details.source));
+        let place = details
+            .location
+            .as_ref()
+            .map_or("the bundle".to_owned(), |location| format!("{} {location}", details.source));
         self.fact("From", &if details.overridden { format!("{place}, by mortise.local.toml") } else { place })?;
         self.fact("Licence", &details.license)?;
         self.fact("Publisher's key", details.key.as_deref().unwrap_or_default())

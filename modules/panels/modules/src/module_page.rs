@@ -58,7 +58,11 @@ impl View<'_> {
     fn settings(&mut self, member: &Member, [key, value]: &mut [String; 2]) -> Result<()> {
         let ui = self.ui;
         let set = |key: &str, toml| {
-            Some(Wish::Ask(Request::Apply(Change::Set { module: member.details.name.clone(), key: key.to_owned(), toml })))
+            Some(Wish::Ask(Request::Apply(Change::Set {
+                module: member.details.name.clone(),
+                key: key.to_owned(),
+                toml,
+            })))
         };
         for setting in &member.settings {
             ui.begin_field(&setting.key)?;

@@ -35,7 +35,10 @@ impl View<'_> {
         preview.warnings.iter().try_for_each(|warning| ui.message(Level::Warning, warning))?;
         preview.modules.iter().try_for_each(|moved| self.moved(moved))?;
         for slot in &preview.slots {
-            self.fact(&slot.interface, &slot.to.as_ref().map_or("no provider is chosen".to_owned(), |to| format!("provided by {to}")))?;
+            self.fact(
+                &slot.interface,
+                &slot.to.as_ref().map_or("no provider is chosen".to_owned(), |to| format!("provided by {to}")),
+            )?;
         }
         ui.end()
     }

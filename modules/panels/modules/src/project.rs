@@ -30,7 +30,8 @@ impl project::Provider for Manager {
         Ok(if !self.project()?.join(PROJECT_FILES[0]).is_file() {
             Some("this file is in no project; make one with `mortise new DIR`".to_owned())
         } else {
-            self.is_asking(|request| matches!(request, Request::Apply(_))).then(|| "the project is being changed".to_owned())
+            self.is_asking(|request| matches!(request, Request::Apply(_)))
+                .then(|| "the project is being changed".to_owned())
         })
     }
 
@@ -39,7 +40,11 @@ impl project::Provider for Manager {
     }
 
     fn set_setting(&mut self, module: &str, key: &str, value: &str) -> Result<()> {
-        self.change(Change::Set { module: module.to_owned(), key: key.to_owned(), toml: toml(&serde_json::from_str(value)?) })
+        self.change(Change::Set {
+            module: module.to_owned(),
+            key: key.to_owned(),
+            toml: toml(&serde_json::from_str(value)?),
+        })
     }
 }
 
@@ -49,7 +54,8 @@ fn toml(value: &Value) -> Option<String> {
         Value::Null => return None,
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().filter_map(toml)).join(", ")),
         Value::Object(entries) => {
-            let is_bare = |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+            let is_bare =
+                |key: &str| !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
             let key = |key: &str| if is_bare(key) { key.to_owned() } else { Value::from(key).to_string() };
             let entries = entries.iter().filter_map(|(name, value)| Some(format!("{} = {}", key(name), toml(value)?)));
             format!("{{ {} }}", Vec::from_iter(entries).join(", "))

@@ -1,11 +1,11 @@
 //! The Physics panel. It changes `mortise.toml`, and the running game follows that as it would any edit.
 
+use mortise_sdk::Result;
 use mortise_sdk::api::panel;
 use mortise_sdk::api::physics::Layer;
 use mortise_sdk::contributions::{self, Kind};
 use mortise_sdk::physics::backend::{Capability, Declaration, SLOT};
 use mortise_sdk::serde_json::{self, Map, Value, json};
-use mortise_sdk::Result;
 
 mortise_sdk::module!(PhysicsPanel);
 
@@ -29,7 +29,9 @@ impl PhysicsPanel {
         if self.backends.as_ref().is_none_or(|(read_at, _)| *read_at != revision) {
             let present = contributions::read::<Declaration>(modules)?.into_iter().map(|it| (it.module, it.value));
             let absent = modules.absent_contributions(Declaration::KEY)?.into_iter();
-            let mut all: Vec<_> = present.chain(absent.filter_map(|it| Some((it.module, serde_json::from_str(&it.value).ok()?)))).collect();
+            let mut all: Vec<_> = present
+                .chain(absent.filter_map(|it| Some((it.module, serde_json::from_str(&it.value).ok()?))))
+                .collect();
             all.sort_by(|one, other| one.1.title.cmp(&other.1.title));
             self.backends = Some((revision, all));
         }
@@ -52,7 +54,8 @@ impl PhysicsPanel {
         let picked = ui.choice("backend", current.unwrap_or(backends.len()) as u32, &titles)?;
         let counts = physics.statistics()?;
         if counts.bodies > 0 {
-            let (bodies, awake, joints, step) = (counts.bodies, counts.moving, counts.joints, counts.step_seconds * 1e3);
+            let (bodies, awake, joints, step) =
+                (counts.bodies, counts.moving, counts.joints, counts.step_seconds * 1e3);
             ui.note(&format!("{bodies} bodies, {awake} awake  ·  {joints} joints  ·  {step:.2} ms a step"))?;
         }
         ui.end()?;
@@ -87,7 +90,11 @@ impl PhysicsPanel {
                 let is_plain = layers[row].collides_with == u32::MAX;
                 ui.spacer()?;
                 ui.next_enabled(is_free && is_plain)?;
-                ui.next_tooltip(if is_plain { "Removes the layer." } else { "Let it collide with every layer first." })?;
+                ui.next_tooltip(if is_plain {
+                    "Removes the layer."
+                } else {
+                    "Let it collide with every layer first."
+                })?;
                 ui.next_icon("remove")?;
                 removed = ui.button("Remove")?.then_some(row).or(removed);
             }
@@ -115,7 +122,10 @@ impl PhysicsPanel {
 /// The setting `ignore`, from the part of each mask that is up to its own layer.
 fn ignored(layers: &[Layer]) -> Value {
     let entry = |(row, layer): (usize, &Layer)| {
-        let others: Vec<_> = (0..=row).filter(|column| layer.collides_with & 1 << column == 0).map(|column| &layers[column].name).collect();
+        let others: Vec<_> = (0..=row)
+            .filter(|column| layer.collides_with & 1 << column == 0)
+            .map(|column| &layers[column].name)
+            .collect();
         (!others.is_empty()).then(|| (layer.name.clone(), json!(others)))
     };
     json!(Some(Map::from_iter(layers.iter().enumerate().filter_map(entry))).filter(|entries| !entries.is_empty()))

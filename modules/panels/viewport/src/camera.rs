@@ -172,7 +172,8 @@ impl Lens {
         let (nearest, depths) = (self.camera.near * 1.01, [from, to].map(|end| self.depth(end)));
         let crossing = from.lerp(to, (nearest - depths[0]) / (depths[1] - depths[0]));
         let end = |end, depth| self.project(if depth >= nearest { end } else { crossing });
-        let (from, to) = (depths[0].max(depths[1]) >= nearest).then(|| end(from, depths[0]).zip(end(to, depths[1])))??;
+        let (from, to) =
+            (depths[0].max(depths[1]) >= nearest).then(|| end(from, depths[0]).zip(end(to, depths[1])))??;
         (from.max(to).cmpge(Vec2::ZERO).all() && from.min(to).cmple(self.size).all()).then_some([from, to])
     }
 

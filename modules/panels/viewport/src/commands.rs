@@ -44,7 +44,8 @@ impl command::Provider for Viewport {
             "view.game" => self.game.toggle(),
             "view.overlay" => {
                 let name = serde_json::from_str::<Value>(arguments)?["name"].take();
-                return Ok(json!({ "shown": self.overlays.toggle(&self.imports, name.as_str().unwrap_or_default())? }).to_string());
+                return Ok(json!({ "shown": self.overlays.toggle(&self.imports, name.as_str().unwrap_or_default())? })
+                    .to_string());
             }
             "view.locate" => return Ok(self.locate()?.to_string()),
             _ => return Err(Error::not_found(format!("there is no command `{name}`"))),

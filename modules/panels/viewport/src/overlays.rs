@@ -38,7 +38,9 @@ impl Overlays {
         self.follow_modules(imports)?;
         if self.declared.iter().all(|overlay| overlay.value.name != name) {
             let names = Vec::from_iter(self.declared.iter().map(|overlay| overlay.value.name.as_str())).join("`, `");
-            return Err(Error::not_found(format!("there is no overlay `{name}`")).with_hint(format!("choose from `{names}`")));
+            return Err(
+                Error::not_found(format!("there is no overlay `{name}`")).with_hint(format!("choose from `{names}`"))
+            );
         }
         imports.host.wake()?;
         Ok(!self.shown.remove(name) && self.shown.insert(name.to_owned()))
@@ -46,7 +48,9 @@ impl Overlays {
 
     /// Each one's name and title, and whether it is on.
     pub fn list(&self) -> impl Iterator<Item = (&str, &str, bool)> {
-        self.declared.iter().map(|Contributed { value, .. }| (&*value.name, &*value.title, self.shown.contains(&value.name)))
+        self.declared
+            .iter()
+            .map(|Contributed { value, .. }| (&*value.name, &*value.title, self.shown.contains(&value.name)))
     }
 
     /// Asks for the lines, and says whether they differ. `selected` holds world entities, sorted, and
@@ -72,7 +76,8 @@ impl Overlays {
     }
 
     pub fn draw(&self, ui: Ui, lens: &Lens) -> Result<()> {
-        let mut seen: Vec<_> = self.lines.iter().filter_map(|line| Some((lens.project_line(line.ends)?, line))).collect();
+        let mut seen: Vec<_> =
+            self.lines.iter().filter_map(|line| Some((lens.project_line(line.ends)?, line))).collect();
         if seen.len() > MOST_LINES {
             let depth = |(_, line): &(_, &Line)| lens.depth(line.ends[0]);
             seen.select_nth_unstable_by(MOST_LINES, |one, other| depth(one).total_cmp(&depth(other)));

@@ -23,7 +23,10 @@ impl panel::Provider for Viewport {
             if is_editing && self.drag.is_none() {
                 self.navigator.update(&canvas);
             }
-            if !self.use_switches(&canvas)? && is_editing && let Err(error) = self.use_primary_button(&canvas) {
+            if !self.use_switches(&canvas)?
+                && is_editing
+                && let Err(error) = self.use_primary_button(&canvas)
+            {
                 self.drag = None;
                 log::warn!("{error}");
             }
@@ -39,7 +42,11 @@ impl panel::Provider for Viewport {
 impl Viewport {
     pub fn switches(&self) -> Vec<Switch> {
         let game = Switch { overlay: None, title: "Game View".to_owned(), is_on: self.game.camera.is_some() };
-        let overlays = self.overlays.list().map(|(name, title, is_on)| Switch { overlay: Some(name.to_owned()), title: title.to_owned(), is_on });
+        let overlays = self.overlays.list().map(|(name, title, is_on)| Switch {
+            overlay: Some(name.to_owned()),
+            title: title.to_owned(),
+            is_on,
+        });
         overlays.chain(self.game.is_offered.then_some(game)).collect()
     }
 
@@ -147,7 +154,11 @@ impl Viewport {
         self.overlays.draw(ui, &lens)?;
         switches::draw(ui, &self.switches(), canvas.pointer)?;
         if self.game.camera.is_some() {
-            return overlay::hint(ui, lens.size, "The game has the keys while the pointer is here  ·  Click: take the mouse  ·  Esc: free it  ·  F8: editor's view");
+            return overlay::hint(
+                ui,
+                lens.size,
+                "The game has the keys while the pointer is here  ·  Click: take the mouse  ·  Esc: free it  ·  F8: editor's view",
+            );
         }
 
         let pointer = canvas.pointer.filter(|_| self.drag.is_none() && !Navigator::is_steered(canvas));

@@ -39,9 +39,13 @@ pub fn at(switches: &[Switch], pointer: Vec2) -> Option<&Switch> {
 pub fn draw(ui: Ui, switches: &[Switch], pointer: Option<Vec2>) -> Result<()> {
     for (switch, min, max) in layout(switches) {
         let is_hovered = pointer.is_some_and(|pointer| pointer.clamp(min, max) == pointer);
-        let fill = if switch.is_on { LIT.with_alpha(0.95) } else { INK.with_alpha(if is_hovered { 0.85 } else { 0.55 }) };
+        let fill =
+            if switch.is_on { LIT.with_alpha(0.95) } else { INK.with_alpha(if is_hovered { 0.85 } else { 0.55 }) };
         let radius = HEIGHT / 2.0;
-        let end = |center: Vec2, first: f32| (0..=8_u8).map(move |step| center + Vec2::from_angle((first + 22.5 * f32::from(step)).to_radians()) * radius);
+        let end = |center: Vec2, first: f32| {
+            (0..=8_u8)
+                .map(move |step| center + Vec2::from_angle((first + 22.5 * f32::from(step)).to_radians()) * radius)
+        };
         ui.draw_polygon(&Vec::from_iter(end(max - radius, -90.0).chain(end(min + radius, 90.0))), fill)?;
         ui.draw_text((min + max) / 2.0, Vec2::splat(0.5), &switch.title, Color::rgb(0.92, 0.94, 0.97))?;
     }

@@ -34,7 +34,9 @@ impl ShapeCache {
         if source.iter().map(|bytes| bytes.len()).sum::<usize>() < SMALLEST {
             return cook();
         }
-        let key = source.iter().fold(Sha256::new(), |key, bytes| key.chain_update(bytes.len().to_le_bytes()).chain_update(bytes));
+        let key = source
+            .iter()
+            .fold(Sha256::new(), |key, bytes| key.chain_update(bytes.len().to_le_bytes()).chain_update(bytes));
         let file = self.folder.join(hex::encode(key.finalize()));
         let stored = fs::read(&file).unwrap_or_default();
         let whole = stored.split_at_checked(DIGEST_SIZE).filter(|(digest, cooked)| **digest == *Sha256::digest(cooked));

@@ -27,6 +27,7 @@ pub fn bad_setting(module: &str, key: &str, allowed: &str) -> Error {
 
 /// A velocity with no part along or about the axes that a body's `flags` lock.
 pub fn within_locks(velocity: Velocity, flags: u32) -> Velocity {
-    let free = |vector, bits: u32| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), Vec3::ZERO, vector);
+    let free =
+        |vector, bits: u32| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), Vec3::ZERO, vector);
     Velocity { linear: free(velocity.linear, flags), angular: free(velocity.angular, flags >> 3) }
 }

@@ -24,7 +24,8 @@ impl FollowCamera {
             return Ok(());
         }
         let turn = |mouse, stick| -> Result<f32> {
-            Ok(input.state(mouse)?.value * self.mouse_sensitivity + input.state(stick)?.value * self.turn_speed * seconds)
+            Ok(input.state(mouse)?.value * self.mouse_sensitivity
+                + input.state(stick)?.value * self.turn_speed * seconds)
         };
         state.yaw -= turn("look-x", "turn-x")?;
         if state.yaw.abs() > PI {
@@ -43,7 +44,13 @@ impl FollowCamera {
             View::TopDown => self.distance,
             View::ThirdPerson => {
                 let walls = QueryFilter { dynamic: false, ignore: entity, ..QueryFilter::ALL };
-                let wall = physics.cast_shape(Probe::Sphere(CLEARANCE), eye, Quat::IDENTITY, backwards * self.distance, walls)?;
+                let wall = physics.cast_shape(
+                    Probe::Sphere(CLEARANCE),
+                    eye,
+                    Quat::IDENTITY,
+                    backwards * self.distance,
+                    walls,
+                )?;
                 wall.map_or(self.distance, |wall| wall.distance)
             }
         };

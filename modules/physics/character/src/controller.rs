@@ -53,14 +53,22 @@ impl Capsule {
     /// Whether there is room for it, bodies that can be pushed apart.
     pub fn fits(&self, feet: Vec3) -> Result<bool> {
         let (probe, filter) = (Probe::Capsule((self.radius - SKIN / 2.0, self.height - SKIN)), self.filter);
-        Ok(self.physics.overlap(probe, self.center(feet), Quat::IDENTITY, QueryFilter { dynamic: false, ..filter })?.is_empty())
+        Ok(self
+            .physics
+            .overlap(probe, self.center(feet), Quat::IDENTITY, QueryFilter { dynamic: false, ..filter })?
+            .is_empty())
     }
 
     /// Steps out of whatever has moved into it. Dynamic bodies are pushed out by the backend instead.
     pub fn escape(&self, mut feet: Vec3) -> Result<Vec3> {
         let probe = Probe::Capsule((self.radius + SKIN / 2.0, self.height + SKIN));
         for _ in 0..SLIDES {
-            let hits = self.physics.overlap(probe, self.center(feet), Quat::IDENTITY, QueryFilter { dynamic: false, ..self.filter })?;
+            let hits = self.physics.overlap(
+                probe,
+                self.center(feet),
+                Quat::IDENTITY,
+                QueryFilter { dynamic: false, ..self.filter },
+            )?;
             match hits.into_iter().max_by(|one, other| one.distance.total_cmp(&other.distance)) {
                 Some(hit) if hit.distance > SKIN / 10.0 => feet += hit.normal * hit.distance,
                 _ => break,

@@ -51,7 +51,8 @@ impl Characters {
 
     fn follow_document(&mut self, time: &Time) -> Result<()> {
         let Imports { document, physics, world, .. } = self.imports;
-        let (dirty, mut entities) = (self.follower.poll(document, time, &[CHARACTER, MOTOR, FOLLOW_CAMERA])?, Vec::<u64>::new());
+        let (dirty, mut entities) =
+            (self.follower.poll(document, time, &[CHARACTER, MOTOR, FOLLOW_CAMERA])?, Vec::<u64>::new());
         if dirty.reset {
             (self.walkers, self.cameras) = Default::default();
         }
@@ -67,7 +68,8 @@ impl Characters {
                 }
                 None => before.map_or(Ok(()), |walker| physics.remove_body(walker.entity))?,
             }
-            self.cameras.extend(document.get(&id, FOLLOW_CAMERA).unwrap_or_default().map(|camera| (id, (entity, camera))));
+            self.cameras
+                .extend(document.get(&id, FOLLOW_CAMERA).unwrap_or_default().map(|camera| (id, (entity, camera))));
         }
         Ok(())
     }

@@ -10,8 +10,11 @@ use crate::records::{CHARACTER, Driver, FOLLOW_CAMERA, MOTOR, Motor};
 use crate::{Characters, Imports};
 
 /// Each view, with its title, its distance, its pitch and its field of view.
-const VIEWS: [(&str, &str, f64, f64, f64); 3] =
-    [("first-person", "First-Person", 0.0, 0.0, 1.2), ("third-person", "Third-Person", 5.0, -0.3, 1.0), ("top-down", "Top-Down", 16.0, -1.05, 0.7)];
+const VIEWS: [(&str, &str, f64, f64, f64); 3] = [
+    ("first-person", "First-Person", 0.0, 0.0, 1.2),
+    ("third-person", "Third-Person", 5.0, -0.3, 1.0),
+    ("top-down", "Top-Down", 16.0, -1.05, 0.7),
+];
 
 impl Characters {
     /// A new player at `position`, with something to see if the project can draw.
@@ -33,7 +36,8 @@ impl command::Provider for Characters {
     fn run(&mut self, name: &str, _arguments: &str) -> Result<String> {
         let Imports { document, selection, viewport, .. } = self.imports;
         let preset = VIEWS.iter().find(|(view, ..)| name.strip_prefix("character.") == Some(view));
-        let (view, title, distance, pitch, field_of_view) = preset.ok_or_else(|| Error::not_found(format!("there is no command `{name}`")))?;
+        let (view, title, distance, pitch, field_of_view) =
+            preset.ok_or_else(|| Error::not_found(format!("there is no command `{name}`")))?;
         let player = document.all::<Motor>(MOTOR)?.into_iter().find(|(_, motor)| motor.driver == Driver::Player);
         let position = viewport.get().map_or(Ok(Vec3::ZERO), |viewport| viewport.focus())?;
         let camera = document.records("camera")?.into_iter().next();

@@ -7,7 +7,7 @@ use mortise_sdk::physics::Velocity;
 use mortise_sdk::serde_json::json;
 use mortise_sdk::{Error, Result};
 
-use crate::controller::{Capsule, SKIN};
+use crate::controller::Capsule;
 use crate::records::{Character, Footing, Intent, Motor, State};
 use crate::{Imports, read};
 
@@ -38,9 +38,11 @@ impl Walker {
             Some((given, layers)) if given == height => layers,
             _ => {
                 let known = physics.layers()?.into_iter().find(|known| known.name == *layer);
-                let unknown = || Error::invalid(format!("the `layer` of its `character` is `{layer}`, which the project lacks"));
+                let unknown =
+                    || Error::invalid(format!("the `layer` of its `character` is `{layer}`, which the project lacks"));
                 let layers = known.ok_or_else(|| unknown().with_hint("add it in the Physics panel"))?.collides_with;
-                let (size, offset) = (Vec3::new(2.0 * radius, height, 2.0 * radius) / scale.abs(), Vec3::Y * height / 2.0 / scale);
+                let (size, offset) =
+                    (Vec3::new(2.0 * radius, height, 2.0 * radius) / scale.abs(), Vec3::Y * height / 2.0 / scale);
                 let collider = json!({ "shape": "capsule", "size": size, "offset": offset, "layer": layer });
                 physics.set_body(self.entity, &collider.to_string(), Some(r#"{"kind":"kinematic"}"#))?;
                 self.given.insert((height, layers)).1
@@ -50,14 +52,22 @@ impl Walker {
         Ok(Capsule { physics, filter, radius, height, step_height, flatness: max_slope.cos() })
     }
 
-    pub fn advance(&mut self, imports: &Imports, place: &mut Transform, state: &mut State, intent: &Intent, seconds: f32) -> Result<()> {
+    pub fn advance(
+        &mut self,
+        imports: &Imports,
+        place: &mut Transform,
+        state: &mut State,
+        intent: &Intent,
+        seconds: f32,
+    ) -> Result<()> {
         let Imports { physics, world, .. } = *imports;
         let (mut capsule, gravity) = (self.capsule(imports, state, place.scale)?, physics.gravity()?);
         let fall = -gravity.y * self.character.gravity_scale;
 
         let footing = read::<Footing>(world, self.entity).unwrap_or_default();
         let ground = read::<Transform>(world, footing.entity).filter(|_| state.grounded != 0);
-        let carry = ground.map_or(Vec3::ZERO, |ground| ground.position + ground.rotation() * footing.local - footing.point);
+        let carry =
+            ground.map_or(Vec3::ZERO, |ground| ground.position + ground.rotation() * footing.local - footing.point);
         let carry = if carry.is_finite() && carry.length() > 1e-4 { carry } else { Vec3::ZERO };
         // Lifted first, so that ground which rose is no obstacle.
         let mut feet = capsule.slide(place.position + Vec3::Y * carry.y.max(0.0), carry.with_y(0.0), true)?.feet;
@@ -70,14 +80,20 @@ impl Walker {
             motor.drive(intent, state, fall, seconds);
         }
         let wish = self.motor.map_or(state.velocity.with_y(0.0), |motor| motor.wish(intent, state));
-        let (is_on_foot, level) = (state.grounded != 0 && state.velocity.y <= 0.0, state.velocity.with_y(0.0) * seconds);
-        let slid = if is_on_foot { capsule.walk(feet, level, footing.point.y + carry.y)? } else { capsule.slide(feet, level, true)? };
+        let (is_on_foot, level) =
+            (state.grounded != 0 && state.velocity.y <= 0.0, state.velocity.with_y(0.0) * seconds);
+        let slid = if is_on_foot {
+            capsule.walk(feet, level, footing.point.y + carry.y)?
+        } else {
+            capsule.slide(feet, level, true)?
+        };
         feet = slid.feet;
         for wall in &slid.walls {
             self.press(imports, wall, wish, state, seconds)?;
         }
 
-        let mut standing = if is_on_foot { capsule.settle(feet + Vec3::Y * carry.y.min(0.0).max(-SKIN / 2.0))? } else { None };
+        let mut standing =
+            if is_on_foot { capsule.settle(feet)? } else { None };
         if standing.is_none() {
             if state.grounded != 0 {
                 state.velocity += carry.with_y(carry.y.max(0.0)) / seconds;
@@ -87,9 +103,17 @@ impl Walker {
         let mut footing = Footing::default();
         if let Some((landed, hit)) = standing {
             let ground = read::<Transform>(world, hit.entity).unwrap_or(Transform::IDENTITY);
-            footing = Footing { entity: hit.entity, local: ground.rotation().conjugate() * (hit.point - ground.position), point: hit.point };
+            footing = Footing {
+                entity: hit.entity,
+                local: ground.rotation().conjugate() * (hit.point - ground.position),
+                point: hit.point,
+            };
             if let Some(mass) = physics.mass(hit.entity)? {
-                physics.apply_force(hit.entity, gravity * self.character.mass.min(HEAVIEST_LOAD * mass), Some(hit.point))?;
+                physics.apply_force(
+                    hit.entity,
+                    gravity * self.character.mass.min(HEAVIEST_LOAD * mass),
+                    Some(hit.point),
+                )?;
             }
             (feet, state.velocity.y) = (landed, 0.0);
         }
@@ -105,7 +129,9 @@ impl Walker {
     fn press(&self, imports: &Imports, wall: &Hit, wish: Vec3, state: &mut State, seconds: f32) -> Result<()> {
         let inwards = -wall.normal.with_y(0.0).normalize_or_zero();
         let mut yielded = 0.0;
-        if let Some((mass, velocity)) = imports.physics.mass(wall.entity)?.zip(read::<Velocity>(imports.world, wall.entity)) {
+        if let Some((mass, velocity)) =
+            imports.physics.mass(wall.entity)?.zip(read::<Velocity>(imports.world, wall.entity))
+        {
             let speed = velocity.linear.dot(inwards);
             let impulse = (mass * (wish.dot(inwards) - speed)).min(self.character.push_force * seconds);
             if impulse > 0.0 {
@@ -120,7 +146,13 @@ impl Walker {
 }
 
 /// Rises or falls. Gives where it ends, and the floor if it landed.
-fn fly(capsule: &Capsule, feet: Vec3, state: &mut State, fall: f32, seconds: f32) -> Result<(Vec3, Option<(Vec3, Hit)>)> {
+fn fly(
+    capsule: &Capsule,
+    feet: Vec3,
+    state: &mut State,
+    fall: f32,
+    seconds: f32,
+) -> Result<(Vec3, Option<(Vec3, Hit)>)> {
     let before = state.velocity.y;
     state.velocity.y = (before - fall * seconds).max(-FASTEST_FALL);
     let rise = (before + state.velocity.y) / 2.0 * seconds;

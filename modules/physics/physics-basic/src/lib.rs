@@ -41,7 +41,8 @@ impl Basic {
 
 impl physics_backend::Provider for Basic {
     fn begin(&mut self, gravity: Vec3, _layers: Vec<u32>) -> Result<()> {
-        self.simulation = Some(Simulation { gravity, shapes: Handles::new(self.epoch, "shape"), bodies: BTreeMap::new() });
+        self.simulation =
+            Some(Simulation { gravity, shapes: Handles::new(self.epoch, "shape"), bodies: BTreeMap::new() });
         Ok(())
     }
 
@@ -86,7 +87,9 @@ impl physics_backend::Provider for Basic {
 
     fn add_bodies(&mut self, bodies: &[u8], parts: &[u8]) -> Result<Vec<Refusal>> {
         let simulation = self.simulation()?;
-        for (body, parts) in Body::with_parts(items(bodies)?, items(parts)?).filter(|(body, _)| body.kind == Body::DYNAMIC) {
+        for (body, parts) in
+            Body::with_parts(items(bodies)?, items(parts)?).filter(|(body, _)| body.kind == Body::DYNAMIC)
+        {
             simulation.bodies.insert(body.number, Flying::new(body, parts, &simulation.shapes)?);
         }
         Ok(Vec::new())

@@ -36,7 +36,14 @@ impl Simulation {
             }
             [first, ..] => (self.compound(parts)?.into(), (first.friction, first.restitution)),
         };
-        let mut made = Made { id: self.anchor, row: *row, shape, surface, mass: parts.iter().map(|part| part.mass).sum(), lock: None };
+        let mut made = Made {
+            id: self.anchor,
+            row: *row,
+            shape,
+            surface,
+            mass: parts.iter().map(|part| part.mass).sum(),
+            lock: None,
+        };
         self.create(&mut made, locks::needs_constraint(row.flags))?;
 
         let is_mixed = parts.iter().any(|part| (part.friction, part.restitution) != surface);
@@ -53,7 +60,12 @@ impl Simulation {
         for (user_data, part) in (0..).zip(parts) {
             let shape = self.shapes.get(part.shape)?;
             reach = reach.max(part.position.length() + shape.reach);
-            children.push(CompoundChild { shape: &shape.jolt, position: vector(part.position), rotation: turn(part.rotation), user_data });
+            children.push(CompoundChild {
+                shape: &shape.jolt,
+                position: vector(part.position),
+                rotation: turn(part.rotation),
+                user_data,
+            });
         }
         Shape::new(oxijolt::Shape::new_compound(&children), reach)
     }
@@ -94,7 +106,7 @@ impl Simulation {
         self.numbers.resize(self.numbers.len().max(index + 1), (0, false));
         self.numbers[index] = (row.number, row.kind == Body::DYNAMIC);
         if locks_by_constraint {
-            self.lock(made).inspect_err(|_| drop(self.world.remove_body(made.id)))?;
+            self.lock(made).inspect_err(|_| self.world.remove_body(made.id).unwrap_or_default())?;
         }
         Ok(())
     }
@@ -126,10 +138,13 @@ impl Simulation {
             }
             Change::POSE => body.set_position_and_rotation(position, rotation, Activation::Activate).and_then(|()| {
                 // Jolt wakes nothing for a body that was put somewhere else.
-                [from, first].into_iter().try_for_each(|at| self.world.activate_bodies_in_box(point(at - reach - 0.1), point(at + reach + 0.1)))
+                [from, first].into_iter().try_for_each(|at| {
+                    self.world.activate_bodies_in_box(point(at - reach - 0.1), point(at + reach + 0.1))
+                })
             }),
             Change::VELOCITY => {
-                let Velocity { linear, angular } = bounded(within_locks(Velocity { linear: first, angular: second }, flags));
+                let Velocity { linear, angular } =
+                    bounded(within_locks(Velocity { linear: first, angular: second }, flags));
                 body.set_linear_velocity(vector(linear)).and_then(|()| body.set_angular_velocity(vector(angular)))
             }
             Change::IMPULSE => body.add_impulse(impulse).and_then(|()| body.add_angular_impulse(vector(second))),
@@ -150,5 +165,8 @@ impl Simulation {
 /// Jolt refuses a speed above its greatest, rather than slow it.
 fn bounded(Velocity { linear, angular }: Velocity) -> Velocity {
     let within = |vector: Vec3, most: f32| vector.clamp_length_max(most * 0.9999);
-    Velocity { linear: within(linear, limits::MAX_LINEAR_VELOCITY), angular: within(angular, limits::MAX_ANGULAR_VELOCITY) }
+    Velocity {
+        linear: within(linear, limits::MAX_LINEAR_VELOCITY),
+        angular: within(angular, limits::MAX_ANGULAR_VELOCITY),
+    }
 }

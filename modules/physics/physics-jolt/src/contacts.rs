@@ -11,7 +11,9 @@ use mortise_sdk::api::physics_backend_contacts;
 use mortise_sdk::glam::Vec3;
 use mortise_sdk::physics::backend::{Body, Part, Touch};
 use mortise_sdk::{Error, Result, Sink};
-use oxijolt::{BodyId, ContactCandidate, ContactListener, ContactManifold, ContactSettings, SubShapeIdPair, ValidateResult};
+use oxijolt::{
+    BodyId, ContactCandidate, ContactListener, ContactManifold, ContactSettings, SubShapeIdPair, ValidateResult,
+};
 
 use crate::simulation::Simulation;
 use crate::{Jolt, from_point, from_vector};
@@ -202,11 +204,17 @@ impl physics_backend_contacts::Provider for Jolt {
         let Some(listener) = &simulation.contacts.listener else { return Ok(()) };
         let mut found = std::mem::take(&mut *listener.found.lock().unwrap_or_else(PoisonError::into_inner));
         found.sort_by_key(|found| (found.pair.body1, found.pair.body2));
-        for pair in found.chunk_by(|one, other| (one.pair.body1, one.pair.body2) == (other.pair.body1, other.pair.body2)) {
+        for pair in
+            found.chunk_by(|one, other| (one.pair.body1, one.pair.body2) == (other.pair.body1, other.pair.body2))
+        {
             for found in pair {
                 let SubShapeIdPair { body1, sub_shape1, body2, sub_shape2 } = found.pair;
-                let (Some(first), Some(second)) = (simulation.number_of(body1), simulation.number_of(body2)) else { continue };
-                let part = |body, id| simulation.world.compound_sub_shape(body, id).ok().flatten().map_or(0, |part| part.index);
+                let (Some(first), Some(second)) = (simulation.number_of(body1), simulation.number_of(body2)) else {
+                    continue;
+                };
+                let part = |body, id| {
+                    simulation.world.compound_sub_shape(body, id).ok().flatten().map_or(0, |part| part.index)
+                };
                 let (bodies, parts) = ([first, second], [part(body1, sub_shape1), part(body2, sub_shape2)]);
                 let impulse = simulation.impulse(found, bodies)? / pair.len() as f32;
                 if found.depth >= -TOUCHING || impulse > 1e-4 {

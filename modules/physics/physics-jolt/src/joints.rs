@@ -8,7 +8,8 @@ use oxijolt::{
     AnyConstraintId, ConeConstraint, ConeConstraintSettings, ConstraintError, ConstraintKind, ConstraintRef,
     ConstraintSettings, DistanceConstraint, DistanceConstraintSettings, DistanceRange, FixedConstraint,
     FixedConstraintSettings, HingeConstraint, HingeConstraintSettings, MotorSettings, MotorState, PhysicsWorld,
-    PointConstraint, PointConstraintSettings, RVec3, SliderConstraint, SliderConstraintSettings, SpringSettings, limits,
+    PointConstraint, PointConstraintSettings, RVec3, SliderConstraint, SliderConstraintSettings, SpringSettings,
+    limits,
 };
 
 use crate::simulation::Simulation;
@@ -23,7 +24,12 @@ pub struct Joint {
 type Frame = (RVec3, oxijolt::Vec3, oxijolt::Vec3);
 
 impl Simulation {
-    fn add_joint<S: ConstraintSettings>(&mut self, number: u32, ends: JointEnds, settings: impl FnOnce(Frame, Frame) -> S) -> Result<()> {
+    fn add_joint<S: ConstraintSettings>(
+        &mut self,
+        number: u32,
+        ends: JointEnds,
+        settings: impl FnOnce(Frame, Frame) -> S,
+    ) -> Result<()> {
         self.joints.vacancy(number)?;
         let mut side = |body: Option<u32>, frame: JointFrame| {
             let (mut id, mut position, mut rotation) = (self.anchor, frame.position, frame.rotation);
@@ -52,7 +58,8 @@ impl Simulation {
 
 impl physics_backend_joints::Provider for Jolt {
     fn add_fixed(&mut self, joint: u32, ends: JointEnds) -> Result<()> {
-        self.simulation()?.add_joint(joint, ends, |a, b| FixedConstraintSettings::new(a.0, a.1, a.2).frame2(b.0, b.1, b.2))
+        self.simulation()?
+            .add_joint(joint, ends, |a, b| FixedConstraintSettings::new(a.0, a.1, a.2).frame2(b.0, b.1, b.2))
     }
 
     fn add_hinge(&mut self, joint: u32, ends: JointEnds, limits: Option<JointRange>) -> Result<()> {
@@ -65,7 +72,9 @@ impl physics_backend_joints::Provider for Jolt {
     fn add_ball(&mut self, joint: u32, ends: JointEnds, cone: Option<f32>) -> Result<()> {
         let simulation = self.simulation()?;
         match cone {
-            Some(cone) => simulation.add_joint(joint, ends, |a, b| ConeConstraintSettings::new(a.0, a.1, cone).frame2(b.0, b.1)),
+            Some(cone) => {
+                simulation.add_joint(joint, ends, |a, b| ConeConstraintSettings::new(a.0, a.1, cone).frame2(b.0, b.1))
+            }
             None => simulation.add_joint(joint, ends, |a, b| PointConstraintSettings::new(a.0).point2(b.0)),
         }
     }
@@ -78,12 +87,15 @@ impl physics_backend_joints::Provider for Jolt {
     }
 
     fn add_distance(&mut self, joint: u32, ends: JointEnds, JointRange { min, max }: JointRange) -> Result<()> {
-        self.simulation()?.add_joint(joint, ends, |a, b| DistanceConstraintSettings::new(a.0, b.0).range(DistanceRange::Range { min, max }))
+        self.simulation()?.add_joint(joint, ends, |a, b| {
+            DistanceConstraintSettings::new(a.0, b.0).range(DistanceRange::Range { min, max })
+        })
     }
 
     fn add_spring(&mut self, joint: u32, ends: JointEnds, length: f32, stiffness: f32, damping: f32) -> Result<()> {
         self.simulation()?.add_joint(joint, ends, |a, b| {
-            let rod = DistanceConstraintSettings::new(a.0, b.0).range(DistanceRange::Range { min: length, max: length });
+            let rod =
+                DistanceConstraintSettings::new(a.0, b.0).range(DistanceRange::Range { min: length, max: length });
             rod.limits_spring(SpringSettings::StiffnessAndDamping { stiffness, damping })
         })
     }
@@ -92,21 +104,33 @@ impl physics_backend_joints::Provider for Jolt {
         let simulation = self.simulation()?;
         let (id, world) = (simulation.joints.get(joint)?.id, &mut simulation.world);
         let JointMotor { positional, target, strength } = motor.unwrap_or_default();
-        let state = motor.map_or(MotorState::Off, |_| if positional { MotorState::Position } else { MotorState::Velocity });
+        let state =
+            motor.map_or(MotorState::Off, |_| if positional { MotorState::Position } else { MotorState::Velocity });
         let spring = SpringSettings::FrequencyAndDamping { frequency: MOTOR_FREQUENCY, damping: 1.0 };
-        let settings = MotorSettings::default().spring(spring).force_limits(-strength, strength).torque_limits(-strength, strength);
+        let settings = MotorSettings::default()
+            .spring(spring)
+            .force_limits(-strength, strength)
+            .torque_limits(-strength, strength);
         let speed = |most: f32| target.clamp(-most, most);
         let set = if let Some(id) = id.downcast::<HingeConstraint>() {
             world.constraint_mut(id).and_then(|mut hinge| {
                 hinge.set_motor_settings(settings)?;
                 hinge.set_motor_state(state);
-                if positional { hinge.set_target_angle(target) } else { hinge.set_target_angular_velocity(speed(limits::MAX_ANGULAR_VELOCITY)) }
+                if positional {
+                    hinge.set_target_angle(target)
+                } else {
+                    hinge.set_target_angular_velocity(speed(limits::MAX_ANGULAR_VELOCITY))
+                }
             })
         } else if let Some(id) = id.downcast::<SliderConstraint>() {
             world.constraint_mut(id).and_then(|mut slider| {
                 slider.set_motor_settings(settings)?;
                 slider.set_motor_state(state);
-                if positional { slider.set_target_position(target) } else { slider.set_target_velocity(speed(limits::MAX_LINEAR_VELOCITY)) }
+                if positional {
+                    slider.set_target_position(target)
+                } else {
+                    slider.set_target_velocity(speed(limits::MAX_LINEAR_VELOCITY))
+                }
             })
         } else {
             return Err(Error::invalid(format!("joint {joint} is neither a hinge nor a slider")));
@@ -134,7 +158,10 @@ impl physics_backend_joints::Provider for Jolt {
 
 /// The linear and the angular impulse that a constraint gave in the last collision step.
 fn impulses(world: &PhysicsWorld, id: AnyConstraintId) -> Result<[f32; 2], ConstraintError> {
-    fn of<K: ConstraintKind>(world: &PhysicsWorld, id: AnyConstraintId) -> Result<Option<ConstraintRef<'_, K>>, ConstraintError> {
+    fn of<K: ConstraintKind>(
+        world: &PhysicsWorld,
+        id: AnyConstraintId,
+    ) -> Result<Option<ConstraintRef<'_, K>>, ConstraintError> {
         id.downcast().map(|id| world.constraint(id)).transpose()
     }
     let length = |vector| from_vector(vector).length();

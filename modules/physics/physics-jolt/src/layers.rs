@@ -20,7 +20,9 @@ pub fn table(masks: &[u32]) -> CollisionLayers {
         table.add_object_layer(if kind == Body::FIXED { BroadPhaseLayer::NON_MOVING } else { BroadPhaseLayer::MOVING });
     }
     for (one, mask) in (0..LAYERS).zip(masks) {
-        for (other, kind) in (0..LAYERS).filter(|other| mask & 1 << other != 0).flat_map(|other| KINDS.map(|kind| (other, kind))) {
+        for (other, kind) in
+            (0..LAYERS).filter(|other| mask & 1 << other != 0).flat_map(|other| KINDS.map(|kind| (other, kind)))
+        {
             table.enable_collision(of(Body::DYNAMIC, one), of(kind, other));
         }
     }

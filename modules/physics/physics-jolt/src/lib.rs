@@ -150,7 +150,9 @@ impl physics_backend::Provider for Jolt {
         let (simulation, mut refusals) = (self.simulation()?, Vec::new());
         for (body, parts) in Body::with_parts(items(bodies)?, items(parts)?) {
             match simulation.add_body(body, parts) {
-                Err(reason) if reason.kind == ErrorKind::Invalid => refusals.push(Refusal { body: body.number, reason }),
+                Err(reason) if reason.kind == ErrorKind::Invalid => {
+                    refusals.push(Refusal { body: body.number, reason })
+                }
                 other => other?,
             }
         }

@@ -20,7 +20,14 @@ pub fn needs_constraint(flags: u32) -> bool {
 /// What the locks among a body's `flags` leave free.
 pub fn freedom(flags: u32) -> AllowedDofs {
     use AllowedDofs as Dofs;
-    let all = [Dofs::TRANSLATION_X, Dofs::TRANSLATION_Y, Dofs::TRANSLATION_Z, Dofs::ROTATION_X, Dofs::ROTATION_Y, Dofs::ROTATION_Z];
+    let all = [
+        Dofs::TRANSLATION_X,
+        Dofs::TRANSLATION_Y,
+        Dofs::TRANSLATION_Z,
+        Dofs::ROTATION_X,
+        Dofs::ROTATION_Y,
+        Dofs::ROTATION_Z,
+    ];
     let free = (0..).zip(all).filter(|(bit, _)| flags & 1 << bit == 0).map(|(_, free)| free);
     free.reduce(|one, other| one | other).unwrap_or(Dofs::ALL)
 }
@@ -34,8 +41,9 @@ impl Simulation {
         let twist = if turning.count_ones() == 1 { turning } else { !turning }.trailing_zeros() as usize % 3;
         let axes = [twist, (twist + 1) % 3, (twist + 2) % 3];
         let position = self.world.body(made.id).map_err(Error::failed)?.position();
-        let mut settings = SixDofConstraintSettings::new(position, vector(Vec3::AXES[axes[0]]), vector(Vec3::AXES[axes[1]]))
-            .swing_type(SwingType::Pyramid);
+        let mut settings =
+            SixDofConstraintSettings::new(position, vector(Vec3::AXES[axes[0]]), vector(Vec3::AXES[axes[1]]))
+                .swing_type(SwingType::Pyramid);
         let bits = axes.into_iter().chain(axes.map(|axis| axis + 3));
         for (bit, axis) in bits.zip([TranslationX, TranslationY, TranslationZ, RotationX, RotationY, RotationZ]) {
             settings = settings.axis(axis, if made.row.has(1 << bit) { SixDofAxis::Fixed } else { SixDofAxis::Free });
@@ -60,8 +68,14 @@ impl Simulation {
         }
         self.remake(number, |simulation, made| {
             let body = simulation.world.body(made.id).map_err(Error::failed)?;
-            let velocity = Velocity { linear: from_vector(body.linear_velocity()), angular: from_vector(body.angular_velocity()) };
-            made.row = Body { position: from_point(body.position()), rotation: from_turn(body.rotation()), velocity, ..made.row };
+            let velocity =
+                Velocity { linear: from_vector(body.linear_velocity()), angular: from_vector(body.angular_velocity()) };
+            made.row = Body {
+                position: from_point(body.position()),
+                rotation: from_turn(body.rotation()),
+                velocity,
+                ..made.row
+            };
             simulation.contacts.spoil();
             simulation.destroy(made)?;
             // The body is gone, so this is no fault that one joint can be refused for.

@@ -25,7 +25,14 @@ impl Batch<'_> {
     #[inline]
     fn hit(&mut self, body: BodyId, part: Option<CompoundSubShape>, distance: f32, point: Vec3, normal: oxijolt::Vec3) {
         let (query, part, normal) = (self.query, part.map_or(0, |part| part.index), from_vector(normal));
-        self.hits.extend(self.simulation.number_of(body).map(|body| Hit { query, body, part, distance, point, normal }));
+        self.hits.extend(self.simulation.number_of(body).map(|body| Hit {
+            query,
+            body,
+            part,
+            distance,
+            point,
+            normal,
+        }));
     }
 }
 
@@ -44,7 +51,8 @@ impl Jolt {
             simulation.added = 1;
         }
         let layers = layers::seen_by(seen);
-        let mut filter = layers.as_deref().map_or(QueryFilter::new(), |layers| QueryFilter::new().object_layers(layers));
+        let mut filter =
+            layers.as_deref().map_or(QueryFilter::new(), |layers| QueryFilter::new().object_layers(layers));
         if let Some(body) = seen.ignore {
             filter = filter.exclude_body(simulation.bodies.get(body)?.id);
         }
@@ -66,7 +74,11 @@ impl physics_backend_queries::Provider for Jolt {
     fn cast_rays(&mut self, rays: &[u8], filter: BodyFilter, hits: &mut Sink<'_>) -> Result<()> {
         self.answer(rays, filter, hits, |batch, &Ray { origin, travel }| {
             if travel != Vec3::ZERO
-                && let Some(hit) = batch.simulation.world.cast_ray(&RayCast::new(point(origin), vector(travel)), &batch.filter).map_err(declined)?
+                && let Some(hit) = batch
+                    .simulation
+                    .world
+                    .cast_ray(&RayCast::new(point(origin), vector(travel)), &batch.filter)
+                    .map_err(declined)?
             {
                 batch.hit(hit.body, hit.compound_child, hit.distance, origin + travel * hit.fraction, hit.normal);
             }
@@ -77,9 +89,15 @@ impl physics_backend_queries::Provider for Jolt {
     fn cast_shapes(&mut self, sweeps: &[u8], filter: BodyFilter, hits: &mut Sink<'_>) -> Result<()> {
         self.answer(sweeps, filter, hits, |batch, &Sweep { shape, cast }| {
             let Simulation { world, shapes, .. } = batch.simulation;
-            let sweep = ShapeCast::new(&shapes.get(shape)?.jolt, point(cast.position), turn(cast.rotation), vector(cast.travel));
+            let sweep = ShapeCast::new(
+                &shapes.get(shape)?.jolt,
+                point(cast.position),
+                turn(cast.rotation),
+                vector(cast.travel),
+            );
             if cast.travel.try_normalize().is_some()
-                && let Some(hit) = world.cast_shape(&sweep.return_deepest_point(true), &batch.filter).map_err(declined)?
+                && let Some(hit) =
+                    world.cast_shape(&sweep.return_deepest_point(true), &batch.filter).map_err(declined)?
             {
                 batch.hit(hit.body, hit.compound_child, hit.distance, from_point(hit.point), hit.normal);
             }
@@ -92,7 +110,13 @@ impl physics_backend_queries::Provider for Jolt {
             let Simulation { world, shapes, .. } = batch.simulation;
             let placed = CollideShape::new(&shapes.get(shape)?.jolt, point(cast.position), turn(cast.rotation));
             for hit in world.collide_shape(&placed, &batch.filter).map_err(declined)? {
-                batch.hit(hit.body, hit.compound_child, hit.penetration_depth, from_point(hit.point_on_body), hit.normal);
+                batch.hit(
+                    hit.body,
+                    hit.compound_child,
+                    hit.penetration_depth,
+                    from_point(hit.point_on_body),
+                    hit.normal,
+                );
             }
             Ok(())
         })
@@ -103,9 +127,12 @@ impl physics_backend_queries::Provider for Jolt {
         let speck = oxijolt::Shape::new_sphere(SPECK).map_err(declined)?;
         self.answer(points, filter, hits, |batch, &Nearby { point: from, reach }| {
             let reach = reach.min(oxijolt::limits::MAX_SHAPE_EXTENT - 1.0);
-            for within in std::iter::successors(Some(reach.min(1.0)), |within| (*within < reach).then(|| reach.min(within * 4.0))) {
+            for within in
+                std::iter::successors(Some(reach.min(1.0)), |within| (*within < reach).then(|| reach.min(within * 4.0)))
+            {
                 let placed = CollideShape::new(&speck, point(from), Quat::IDENTITY).collide_with_back_faces(true);
-                let found = batch.simulation.world.collide_shape(&placed.max_separation_distance(within), &batch.filter);
+                let found =
+                    batch.simulation.world.collide_shape(&placed.max_separation_distance(within), &batch.filter);
                 let nearest = found.map_err(declined)?.into_iter().max_by(|one, other| {
                     let tie = |hit: &oxijolt::CollideShapeHit| (hit.body, hit.sub_shape_id.to_raw());
                     one.penetration_depth.total_cmp(&other.penetration_depth).then(tie(one).cmp(&tie(other)))

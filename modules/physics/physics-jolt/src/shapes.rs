@@ -24,11 +24,15 @@ impl Shape {
     }
 
     pub fn cuboid(size: Vec3) -> Result<Self> {
-        Self::new(oxijolt::Shape::new_box_with_convex_radius(vector(size / 2.0), rounding(size.min_element())), size.length() / 2.0)
+        Self::new(
+            oxijolt::Shape::new_box_with_convex_radius(vector(size / 2.0), rounding(size.min_element())),
+            size.length() / 2.0,
+        )
     }
 
     pub fn cylinder(radius: f32, height: f32) -> Result<Self> {
-        let made = oxijolt::Shape::new_cylinder_with_convex_radius(height / 2.0, radius, rounding(height.min(2.0 * radius)));
+        let made =
+            oxijolt::Shape::new_cylinder_with_convex_radius(height / 2.0, radius, rounding(height.min(2.0 * radius)));
         Self::new(made, radius.hypot(height / 2.0))
     }
 
@@ -75,7 +79,12 @@ fn points(bytes: &[u8]) -> Result<(Vec<oxijolt::Vec3>, f32)> {
 }
 
 #[expect(unsafe_code, reason = "Jolt trusts the cooked bytes that it is given")]
-fn cached(cache: &ShapeCache, source: &[&[u8]], reach: f32, cook: impl FnOnce() -> Result<oxijolt::Shape, ShapeError>) -> Result<Shape> {
+fn cached(
+    cache: &ShapeCache,
+    source: &[&[u8]],
+    reach: f32,
+    cook: impl FnOnce() -> Result<oxijolt::Shape, ShapeError>,
+) -> Result<Shape> {
     // SAFETY: the cache hands over only bytes that `save_binary_state` gave. They come from the user's
     // own folder and match the SHA-256 stored with them, and oxijolt refuses those of another build.
     let load = |bytes: &[u8]| unsafe { oxijolt::Shape::restore_binary_state(bytes) }.ok();

@@ -67,10 +67,12 @@ impl Simulation {
             workers => chosen.worker_threads(workers),
         };
         let mut world = PhysicsWorld::new(chosen).map_err(|error| {
-            Error::invalid(format!("Jolt cannot start: {error}")).with_hint(format!("correct `[settings.\"{NAME}\"]` in mortise.toml"))
+            Error::invalid(format!("Jolt cannot start: {error}"))
+                .with_hint(format!("correct `[settings.\"{NAME}\"]` in mortise.toml"))
         })?;
         let speck = oxijolt::Shape::new_sphere(1e-3).map_err(Error::failed)?;
-        let aside = BodySettings::new_static().object_layer(layers::ANCHOR).position(point(Vec3::new(0.0, -4000.0, 0.0)));
+        let aside =
+            BodySettings::new_static().object_layer(layers::ANCHOR).position(point(Vec3::new(0.0, -4000.0, 0.0)));
         Ok(Self {
             anchor: world.create_body(&speck, &aside).map_err(Error::failed)?,
             world,
@@ -119,7 +121,9 @@ impl Simulation {
         let taken = started.elapsed();
 
         if !report.is_complete() {
-            self.warn_once(&format!("Jolt had no room for some contacts; raise `max-contacts` under `[settings.\"{NAME}\"]`"));
+            self.warn_once(&format!(
+                "Jolt had no room for some contacts; raise `max-contacts` under `[settings.\"{NAME}\"]`"
+            ));
         }
         self.list_motions(motions)?;
         Ok(taken.as_secs_f64())
@@ -133,8 +137,16 @@ impl Simulation {
             for pose in poses {
                 let Some(&(number, true)) = self.numbers.get(pose.id.index() as usize) else { continue };
                 let body = self.world.body(pose.id).map_err(Error::failed)?;
-                let velocity = Velocity { linear: from_vector(body.linear_velocity()), angular: from_vector(body.angular_velocity()) };
-                batch[count] = Motion { body: number, position: from_point(pose.position), rotation: from_turn(pose.rotation), velocity };
+                let velocity = Velocity {
+                    linear: from_vector(body.linear_velocity()),
+                    angular: from_vector(body.angular_velocity()),
+                };
+                batch[count] = Motion {
+                    body: number,
+                    position: from_point(pose.position),
+                    rotation: from_turn(pose.rotation),
+                    velocity,
+                };
                 count += 1;
             }
             motions.extend(&batch[..count])?;

@@ -40,7 +40,10 @@ impl Joints {
             let [first, second] = ends.map(|(body, anchor)| {
                 let (body, seconds) = (&world.bodies[body], world.integration_parameters.dt);
                 let point = body.position() * anchor;
-                point + (body.velocity_at_point(point) + if body.is_dynamic() { world.gravity * seconds } else { Default::default() }) * seconds
+                point
+                    + (body.velocity_at_point(point)
+                        + if body.is_dynamic() { world.gravity * seconds } else { Default::default() })
+                        * seconds
             });
             joint.data.motor_axes.set(JointAxesMask::LIN_X, first.distance(second) < least);
         }
@@ -48,7 +51,13 @@ impl Joints {
 }
 
 impl Rapier {
-    fn add_joint(&mut self, number: u32, ends: JointEnds, joint: GenericJointBuilder, driven: Option<JointAxis>) -> Result<ImpulseJointHandle> {
+    fn add_joint(
+        &mut self,
+        number: u32,
+        ends: JointEnds,
+        joint: GenericJointBuilder,
+        driven: Option<JointAxis>,
+    ) -> Result<ImpulseJointHandle> {
         let simulation = self.simulation()?;
         let first = *ends.first.map_or(Ok(&simulation.joints.anchor), |first| simulation.bodies.get(first))?;
         let second = *simulation.bodies.get(ends.second)?;
@@ -143,8 +152,12 @@ impl physics_backend_joints::Provider for Rapier {
             let Some(joint) = simulation.world.impulse_joints.get(handle) else { continue };
             let GenericJoint { limits, motors, motor_axes, .. } = &joint.data;
             let is_spring = driven.is_none() && motor_axes.contains(JointAxesMask::LIN_X);
-            let along = |axis: usize| joint.impulses[axis] + limits[axis].impulse + if is_spring { motors[axis].impulse } else { 0.0 };
-            loads.extend(&[0, 3].map(|first| (first..first + 3).map(|axis| along(axis).powi(2)).sum::<f32>().sqrt() * rate))?;
+            let along = |axis: usize| {
+                joint.impulses[axis] + limits[axis].impulse + if is_spring { motors[axis].impulse } else { 0.0 }
+            };
+            loads.extend(
+                &[0, 3].map(|first| (first..first + 3).map(|axis| along(axis).powi(2)).sum::<f32>().sqrt() * rate),
+            )?;
         }
         Ok(())
     }

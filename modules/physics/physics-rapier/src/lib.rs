@@ -49,11 +49,18 @@ struct Rapier {
 impl Rapier {
     fn new(imports: Imports) -> Result<Self> {
         let settings: Settings = mortise_sdk::settings(imports.host)?;
-        if let Some((key, _)) = [("substeps", settings.substeps), ("iterations", settings.iterations)].iter().find(|it| it.1 == 0) {
+        if let Some((key, _)) =
+            [("substeps", settings.substeps), ("iterations", settings.iterations)].iter().find(|it| it.1 == 0)
+        {
             return Err(bad_setting(NAME, key, "from 1 to 255"));
         }
         let format = format!("rapier-{}-{}", env!("CARGO_PKG_VERSION"), rapier3d::VERSION);
-        Ok(Self { cache: ShapeCache::new(imports.monitor.home_folder()?, &format), imports, settings, simulation: None })
+        Ok(Self {
+            cache: ShapeCache::new(imports.monitor.home_folder()?, &format),
+            imports,
+            settings,
+            simulation: None,
+        })
     }
 
     fn simulation(&mut self) -> Result<&mut Simulation> {
@@ -126,7 +133,8 @@ impl physics_backend::Provider for Rapier {
 
     fn add_bodies(&mut self, bodies: &[u8], parts: &[u8]) -> Result<Vec<Refusal>> {
         let simulation = self.simulation()?;
-        Body::with_parts(items(bodies)?, items(parts)?).try_for_each(|(body, parts)| simulation.add_body(body, parts))?;
+        Body::with_parts(items(bodies)?, items(parts)?)
+            .try_for_each(|(body, parts)| simulation.add_body(body, parts))?;
         Ok(Vec::new())
     }
 

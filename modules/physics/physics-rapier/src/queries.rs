@@ -38,7 +38,8 @@ impl Rapier {
     ) -> Result<()> {
         let Simulation { world, shapes, bodies, unseen, .. } = self.simulation()?;
         for &collider in unseen.drain(..).filter_map(|body| world.bodies.get(body)).flat_map(|body| body.colliders()) {
-            let bounds = world.colliders[collider].compute_broad_phase_aabb(&world.integration_parameters, &world.bodies);
+            let bounds =
+                world.colliders[collider].compute_broad_phase_aabb(&world.integration_parameters, &world.bodies);
             world.broad_phase.set_aabb(&world.integration_parameters, collider, bounds);
         }
 
@@ -70,7 +71,8 @@ impl physics_backend_queries::Provider for Rapier {
     fn cast_rays(&mut self, rays: &[u8], filter: BodyFilter, hits: &mut Sink<'_>) -> Result<()> {
         self.answer(rays, filter, hits, |batch, &Ray { origin, travel }| {
             let ray = query::Ray::new(vector(origin), vector(travel));
-            let found = (travel != Vec3::ZERO).then(|| batch.pipeline.cast_ray_and_get_normal(&ray, 1.0, true)).flatten();
+            let found =
+                (travel != Vec3::ZERO).then(|| batch.pipeline.cast_ray_and_get_normal(&ray, 1.0, true)).flatten();
             if let Some((collider, hit)) = found {
                 batch.hit(collider, hit.time_of_impact * travel.length(), ray.point_at(hit.time_of_impact), hit.normal);
             }
@@ -123,8 +125,13 @@ impl physics_backend_queries::Provider for Rapier {
 }
 
 /// Where a shape is deepest in a collider, if it overlaps that. Parry has no such query for a heightfield.
-fn deepest(collider: &Collider, shape: &dyn parry3d::shape::Shape, place: &rapier3d::prelude::Pose) -> Option<query::Contact> {
-    let against = |part: &dyn parry3d::shape::Shape| query::contact(collider.position(), part, place, shape, 0.0).ok().flatten();
+fn deepest(
+    collider: &Collider,
+    shape: &dyn parry3d::shape::Shape,
+    place: &rapier3d::prelude::Pose,
+) -> Option<query::Contact> {
+    let against =
+        |part: &dyn parry3d::shape::Shape| query::contact(collider.position(), part, place, shape, 0.0).ok().flatten();
     let Some(field) = collider.shape().as_heightfield() else { return against(collider.shape()) };
     let mut found = Vec::new();
     field.map_elements_in_local_aabb(&shape.compute_aabb(&collider.position().inv_mul(place)), &mut |_, triangle| {

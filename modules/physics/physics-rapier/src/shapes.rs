@@ -50,7 +50,8 @@ fn cached<S>(cache: &ShapeCache, source: &[&[u8]], cook: impl FnOnce() -> Result
 where
     S: parry3d::shape::Shape + Serialize + DeserializeOwned,
 {
-    let shape = cache.get(source, cook, |shape| postcard::to_allocvec(shape).ok(), |bytes| postcard::from_bytes(bytes).ok());
+    let shape =
+        cache.get(source, cook, |shape| postcard::to_allocvec(shape).ok(), |bytes| postcard::from_bytes(bytes).ok());
     shape.map(SharedShape::new)
 }
 

@@ -88,7 +88,8 @@ impl Simulation {
         self.reporters.extend(body.has(Body::REPORTS).then_some(body.number));
         self.unseen.push(handle);
 
-        let (own, met) = (1_u32 << (body.layer % 32), self.layers.get(body.layer as usize).copied().unwrap_or(u32::MAX));
+        let (own, met) =
+            (1_u32 << (body.layer % 32), self.layers.get(body.layer as usize).copied().unwrap_or(u32::MAX));
         for (index, part) in (0..).zip(parts) {
             let shape = self.shapes.get(part.shape)?;
             let collider = ColliderBuilder::new(shape.geometry.clone())
@@ -171,8 +172,14 @@ impl Simulation {
             let mut count = 0;
             for (entry, (handle, number)) in batch.iter_mut().zip(&mut awake) {
                 let body = &self.world.bodies[handle];
-                let (pose, velocity) = (body.position(), Velocity { linear: vec3(body.linvel()), angular: vec3(body.angvel()) });
-                *entry = Motion { body: number, position: vec3(pose.translation), rotation: pose.rotation.to_array(), velocity };
+                let (pose, velocity) =
+                    (body.position(), Velocity { linear: vec3(body.linvel()), angular: vec3(body.angvel()) });
+                *entry = Motion {
+                    body: number,
+                    position: vec3(pose.translation),
+                    rotation: pose.rotation.to_array(),
+                    velocity,
+                };
                 count += 1;
             }
             if count == 0 {
@@ -184,7 +191,8 @@ impl Simulation {
 
     /// The dynamic bodies that are awake, with their numbers.
     fn awake(&self) -> impl Iterator<Item = (RigidBodyHandle, u32)> {
-        let numbered = |handle: RigidBodyHandle| Some((handle, (*self.dynamic.get(handle.into_raw_parts().0 as usize)?)?));
+        let numbered =
+            |handle: RigidBodyHandle| Some((handle, (*self.dynamic.get(handle.into_raw_parts().0 as usize)?)?));
         self.world.islands.active_bodies().filter_map(numbered)
     }
 

@@ -76,14 +76,14 @@ impl physics::Provider for Physics {
         self.scene.mark()
     }
 
-    fn set_body(&mut self, entity: u64, collider: &str, body: Option<String>) -> Result<()> {
+    fn set_body(&mut self, entity: u64, collider: &str, body: Option<&str>) -> Result<()> {
         self.follow_session()?;
         if self.schemas.is_empty() {
             self.schemas = records::schemas(self.imports.modules)?;
         }
         let parse = || {
             self.require_entity(entity)?;
-            let body = body.map(|body| records::parse_given(&self.schemas, BODY, &body)).transpose()?;
+            let body = body.map(|body| records::parse_given(&self.schemas, BODY, body)).transpose()?;
             Ok(Records { body, collider: Some(records::parse_given(&self.schemas, COLLIDER, collider)?) })
         };
         let records = parse().map_err(|error: Error| error.within(self.name(entity)))?;
@@ -123,7 +123,8 @@ impl physics::Provider for Physics {
     fn set_motor_target(&mut self, entity: u64, target: f32) -> Result<()> {
         self.require_playing()?;
         let number = self.scene.numbers.get(&entity).copied();
-        let joint = number.and_then(|number| self.scene.joints.get_mut(&number)).filter(|joint| joint.motor().is_some());
+        let joint =
+            number.and_then(|number| self.scene.joints.get_mut(&number)).filter(|joint| joint.motor().is_some());
         let (Some(number), Some(joint), true) = (number, joint, is_ordinary(target)) else {
             return Err(Error::invalid(format!("{} has no motor that can aim at {target}", self.name(entity)))
                 .with_hint("give it a hinge or slider `joint` whose `motor` is on, and an ordinary number"));
@@ -148,7 +149,14 @@ impl physics::Provider for Physics {
         self.first_hit(Query::Rays(&[Ray { origin, travel }]), filter)
     }
 
-    fn cast_shape(&mut self, probe: Probe, position: Vec3, rotation: Quat, travel: Vec3, filter: QueryFilter) -> Result<Option<Hit>> {
+    fn cast_shape(
+        &mut self,
+        probe: Probe,
+        position: Vec3,
+        rotation: Quat,
+        travel: Vec3,
+        filter: QueryFilter,
+    ) -> Result<Option<Hit>> {
         self.first_hit(Query::Casts(probe, &[Cast { position, rotation: rotation.into(), travel }]), filter)
     }
 

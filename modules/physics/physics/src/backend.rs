@@ -183,9 +183,14 @@ impl Backend {
             (Capability::Contacts, Body::REPORTS),
         ];
         let withheld: u32 = withheld.iter().filter(|(needed, _)| !able.has(*needed)).map(|(_, flags)| flags).sum();
-        let (everyone, unmade) = (if self.reports_all { Body::REPORTS } else { 0 }, Needs::from_iter([Capability::Meshes, Capability::Heightfields]).without(able));
+        let (everyone, unmade) = (
+            if self.reports_all { Body::REPORTS } else { 0 },
+            Needs::from_iter([Capability::Meshes, Capability::Heightfields]).without(able),
+        );
         for &number in numbers {
-            let (Some(solid), live) = (&scene.nodes[number as usize].solid, &scene.live[number as usize]) else { continue };
+            let (Some(solid), live) = (&scene.nodes[number as usize].solid, &scene.live[number as usize]) else {
+                continue;
+            };
             self.note_lack(solid.needs, live.entity);
             if solid.needs.without(unmade) != solid.needs {
                 continue;
@@ -231,7 +236,8 @@ impl Backend {
     }
 
     fn add_joints(&mut self, scene: &mut Scene) -> Result<()> {
-        let wanted = scene.joints.iter().filter(|(number, joint)| !joint.is_broken && !self.built_joints.contains_key(number));
+        let wanted =
+            scene.joints.iter().filter(|(number, joint)| !joint.is_broken && !self.built_joints.contains_key(number));
         for number in wanted.map(|(number, _)| *number).collect::<Vec<_>>() {
             let ends = match scene.joint_ends(number) {
                 Ok(ends) => ends,
@@ -242,11 +248,13 @@ impl Backend {
             };
             let can = self.can(Capability::Joints, scene.live[number as usize].entity);
             let has_bodies = ends.first.into_iter().chain([ends.second]).all(|body| self.has(body));
-            let (Some(backend), Some(joint), true) = (self.joints, scene.joints.get_mut(&number), can && has_bodies) else {
+            let (Some(backend), Some(joint), true) = (self.joints, scene.joints.get_mut(&number), can && has_bodies)
+            else {
                 continue;
             };
             if let Err(error) = joint.create(backend, number, ends) {
-                let error = blamed_on_entity(error)?.within(format_args!("`{}` refused its `joint`", self.provider.module));
+                let error =
+                    blamed_on_entity(error)?.within(format_args!("`{}` refused its `joint`", self.provider.module));
                 scene.refuse_joint(number, error);
                 continue;
             }

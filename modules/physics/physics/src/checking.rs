@@ -25,11 +25,17 @@ impl contributions::Kind for Need {
 impl Physics {
     fn lacks_of_others(&self, provider: &Provider) -> Result<Vec<(Option<u64>, Error)>> {
         let (mut lacks, mut entities) = (Vec::new(), Vec::<u64>::new());
-        for Need { component, capability } in contributions::read::<Need>(self.imports.modules)?.into_iter().map(|it| it.value) {
-            let capability = Capability::ALL.iter().find(|it| it.name() == capability && !provider.capabilities.has(**it));
+        for Need { component, capability } in
+            contributions::read::<Need>(self.imports.modules)?.into_iter().map(|it| it.value)
+        {
+            let capability =
+                Capability::ALL.iter().find(|it| it.name() == capability && !provider.capabilities.has(**it));
             if let Some((capability, first)) = capability.zip(self.imports.document.records(&component)?.first()) {
                 self.imports.world.find(&[&first.id], &mut entities)?;
-                lacks.push((entities.first().copied(), provider.lack(*capability).within(format_args!("its `{component}`"))));
+                lacks.push((
+                    entities.first().copied(),
+                    provider.lack(*capability).within(format_args!("its `{component}`")),
+                ));
             }
         }
         Ok(lacks)
@@ -52,8 +58,10 @@ impl checker::Provider for Physics {
             scene.joint_ends(number).map(drop).unwrap_or_else(|error| scene.refuse_joint(number, error));
         }
 
-        let mut faults: Vec<(Option<u64>, Error)> = scene.faults.drain(..).map(|(entity, error)| (Some(entity), error)).collect();
-        let moves = scene.nodes.iter().filter_map(|node| node.solid.as_ref()).any(|solid| solid.row.kind == Body::DYNAMIC);
+        let mut faults: Vec<(Option<u64>, Error)> =
+            scene.faults.drain(..).map(|(entity, error)| (Some(entity), error)).collect();
+        let moves =
+            scene.nodes.iter().filter_map(|node| node.solid.as_ref()).any(|solid| solid.row.kind == Body::DYNAMIC);
         match Provider::find(&self.imports) {
             Ok(provider) => {
                 faults.extend(lacks(&scene, &provider));
@@ -72,7 +80,10 @@ impl checker::Provider for Physics {
 /// Each capability that is needed and absent, with the first entity that needs it.
 fn lacks(scene: &Scene, provider: &Provider) -> Vec<(Option<u64>, Error)> {
     let needs = |number: u32| {
-        let others = [(scene.triggers.contains_key(&number), Capability::Queries), (scene.joints.contains_key(&number), Capability::Joints)];
+        let others = [
+            (scene.triggers.contains_key(&number), Capability::Queries),
+            (scene.joints.contains_key(&number), Capability::Joints),
+        ];
         let others: Needs = others.into_iter().filter_map(|(is_needed, need)| is_needed.then_some(need)).collect();
         scene.nodes[number as usize].solid.as_ref().map_or(others, |solid| solid.needs.with(others))
     };

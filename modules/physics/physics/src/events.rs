@@ -57,12 +57,16 @@ impl Events {
         // A total order, so that even the sum of a pair's impulses is the same in every run.
         touches.sort_unstable_by(|one, other| {
             let bits = bytemuck::bytes_of::<Touch>;
-            (one.bodies.cmp(&other.bodies)).then(other.impulse.total_cmp(&one.impulse)).then_with(|| bits(one).cmp(bits(other)))
+            (one.bodies.cmp(&other.bodies))
+                .then(other.impulse.total_cmp(&one.impulse))
+                .then_with(|| bits(one).cmp(bits(other)))
         });
         let mut now = BTreeMap::new();
         for pair in touches.chunk_by(|one, other| one.bodies == other.bodies) {
             let Touch { bodies, parts, point, normal, .. } = pair[0];
-            let [Some(first), Some(second)] = [0, 1].map(|side| scene.named(bodies[side], parts[side])) else { continue };
+            let [Some(first), Some(second)] = [0, 1].map(|side| scene.named(bodies[side], parts[side])) else {
+                continue;
+            };
             let (entities, colliders) = ([first.0, second.0], [first.1, second.1]);
             let impulse = pair.iter().map(|touch| touch.impulse).sum();
             now.insert((bodies, entities), Event { entities, colliders, impulse, point, normal, ..Event::zeroed() });
@@ -72,7 +76,8 @@ impl Events {
         let is_asked_for = |(bodies, entities): &Pair| {
             let asks = |side: usize| {
                 let solid = scene.nodes[bodies[side] as usize].solid.as_ref();
-                solid.is_some_and(|solid| solid.row.has(Body::REPORTS)) && scene.live[bodies[side] as usize].entity == entities[side]
+                solid.is_some_and(|solid| solid.row.has(Body::REPORTS))
+                    && scene.live[bodies[side] as usize].entity == entities[side]
             };
             asks(0) || asks(1)
         };
@@ -101,11 +106,19 @@ impl Events {
         hits.sort_by_key(|(trigger, hit)| (*trigger, hit.body, std::cmp::Reverse(hit.part)));
         let found = hits.into_iter().filter_map(|(trigger, Hit { body, part, point, normal, .. })| {
             let (own, (entity, collider)) = (scene.live[trigger as usize].entity, scene.named(body, part)?);
-            let event = Event { entities: [own, entity], colliders: [own, collider], point, normal: -normal, ..Event::zeroed() };
+            let event = Event {
+                entities: [own, entity],
+                colliders: [own, collider],
+                point,
+                normal: -normal,
+                ..Event::zeroed()
+            };
             (scene.body_of(trigger) != body).then_some((([trigger, body], event.entities), event))
         });
         let now: BTreeMap<Pair, Event> = found.collect();
-        for (kind, has, lacks) in [(Event::TRIGGER_EXIT, &self.inside, &now), (Event::TRIGGER_ENTER, &now, &self.inside)] {
+        for (kind, has, lacks) in
+            [(Event::TRIGGER_EXIT, &self.inside, &now), (Event::TRIGGER_ENTER, &now, &self.inside)]
+        {
             let changed = has.iter().filter(|(pair, _)| !lacks.contains_key(pair));
             self.pending.extend(changed.map(|(_, event)| Event { kind, ..*event }));
         }

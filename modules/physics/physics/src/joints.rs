@@ -109,8 +109,10 @@ impl Scene {
         let before = self.joints.remove(&number);
         if let Some((record, other)) = joint {
             let placing = |record: &JointRecord| (record.kind, record.anchor, record.axis, record.other_anchor);
-            let rest = before.filter(|before| placing(&before.record) == placing(&record)).and_then(|before| before.rest);
-            let joint = Joint { record, other, rest, target: None, is_broken: false, is_refused: false, is_sent: false };
+            let rest =
+                before.filter(|before| placing(&before.record) == placing(&record)).and_then(|before| before.rest);
+            let joint =
+                Joint { record, other, rest, target: None, is_broken: false, is_refused: false, is_sent: false };
             self.joints.insert(number, joint);
         }
         true
@@ -158,15 +160,17 @@ impl Scene {
     fn rest(&self, number: u32, first: Option<u32>, bodies: [u64; 2]) -> Result<Rest> {
         let (record, holder) = (&self.joints[&number].record, self.place_of(number));
         let has_axis = matches!(record.kind, JointKind::Hinge | JointKind::Ball | JointKind::Slider);
-        let axis = if has_axis { record.axis } else { Vec3::X }.try_normalize().ok_or_else(|| {
-            Error::invalid("the `axis` of its `joint` is all zeros").with_hint("give it a direction")
-        })?;
+        let axis = if has_axis { record.axis } else { Vec3::X }
+            .try_normalize()
+            .ok_or_else(|| Error::invalid("the `axis` of its `joint` is all zeros").with_hint("give it a direction"))?;
         let rotation = Quat::from_rotation_arc(Vec3::X, axis).to_array();
         let near = holder.then(&Transform { position: record.anchor, rotation, scale: Vec3::ONE });
         crate::records::require_usable(&near)?;
         let other = first.map(|first| self.live[first as usize].place);
         let position = match (record.kind, other) {
-            (JointKind::Distance | JointKind::Spring, Some(other)) => other.matrix().transform_point3(record.other_anchor),
+            (JointKind::Distance | JointKind::Spring, Some(other)) => {
+                other.matrix().transform_point3(record.other_anchor)
+            }
             (JointKind::Distance | JointKind::Spring, None) => near.position + record.other_anchor,
             _ => near.position,
         };

@@ -114,7 +114,11 @@ impl Physics {
 
     fn require_playing(&mut self) -> Result<()> {
         self.follow_session()?;
-        if self.is_playing { Ok(()) } else { Err(Error::unavailable("nothing is simulated while editing").with_hint("press Play")) }
+        if self.is_playing {
+            Ok(())
+        } else {
+            Err(Error::unavailable("nothing is simulated while editing").with_hint("press Play"))
+        }
     }
 
     fn read_document(&mut self) -> Result<()> {
@@ -185,7 +189,8 @@ impl Physics {
 impl hook::Provider for Physics {
     fn run(&mut self, hook: &str, time: Time) -> Result<()> {
         self.follow_session()?;
-        let outcome = if hook == SYNC_HOOK { self.read_document() } else { self.tick(time).and_then(|()| self.publish_counts()) };
+        let outcome =
+            if hook == SYNC_HOOK { self.read_document() } else { self.tick(time).and_then(|()| self.publish_counts()) };
         for (entity, error) in std::mem::take(&mut self.scene.faults) {
             log::error!("{} is not simulated: {error}", self.name(entity));
         }

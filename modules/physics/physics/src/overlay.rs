@@ -129,20 +129,29 @@ impl Physics {
             };
             let body = Affine3A::from_rotation_translation(live.place.rotation(), live.place.position);
             for piece in solid.pieces.iter().filter(|piece| is_wanted(piece.entity)) {
-                let part = Affine3A::from_rotation_translation(Quat::from_array(piece.part.rotation), piece.part.position);
+                let part =
+                    Affine3A::from_rotation_translation(Quat::from_array(piece.part.rotation), piece.part.position);
                 Pen { lines, space: body * part, color }.shape(&piece.shape.geometry);
             }
         }
-        for (&number, trigger) in scene.triggers.iter().filter(|(number, _)| is_wanted(scene.live[**number as usize].entity)) {
+        for (&number, trigger) in
+            scene.triggers.iter().filter(|(number, _)| is_wanted(scene.live[**number as usize].entity))
+        {
             let place = scene.place_of(number);
-            let space = Affine3A::from_rotation_translation(place.rotation(), place.position + place.rotation() * trigger.offset);
+            let space = Affine3A::from_rotation_translation(
+                place.rotation(),
+                place.position + place.rotation() * trigger.offset,
+            );
             Pen { lines, space, color: TRIGGER }.shape(&trigger.shape.geometry);
         }
     }
 
     fn joints(&mut self, is_wanted: impl Fn(u64) -> bool, lines: &mut Vec<Line>) {
         let scene = &mut self.scene;
-        let wanted = scene.joints.iter().filter(|(number, joint)| !joint.is_broken && is_wanted(scene.live[**number as usize].entity));
+        let wanted = scene
+            .joints
+            .iter()
+            .filter(|(number, joint)| !joint.is_broken && is_wanted(scene.live[**number as usize].entity));
         for number in wanted.map(|(number, _)| *number).collect::<Vec<_>>() {
             if !self.is_playing {
                 // While editing, a joint is wherever its entity has been dragged to.
@@ -164,7 +173,9 @@ impl Physics {
                     let start = Quat::from_rotation_x(min);
                     pen.arc(Vec3::ZERO, start * Vec3::Y * 0.25, start * Vec3::Z * 0.25, max - min);
                 }
-                JointKind::Slider => pen.line(Vec3::X * record.min_travel.unwrap_or(-1.0), Vec3::X * record.max_travel.unwrap_or(1.0)),
+                JointKind::Slider => {
+                    pen.line(Vec3::X * record.min_travel.unwrap_or(-1.0), Vec3::X * record.max_travel.unwrap_or(1.0))
+                }
                 JointKind::Ball => {
                     let (wide, long) = record.max_angle.unwrap_or(PI / 2.0).sin_cos();
                     pen.arc(Vec3::X * long * 0.25, Vec3::Y * wide * 0.25, Vec3::Z * wide * 0.25, TAU);

@@ -30,7 +30,13 @@ impl Physics {
         self.require_playing()?;
         let (backend, scene) = self.connect()?;
         let QueryFilter { layers, dynamic, fixed, kinematic, ignore } = filter;
-        let seen = BodyFilter { layers, dynamic, fixed, kinematic, ignore: scene.body_of_entity(ignore).filter(|it| backend.has(*it)) };
+        let seen = BodyFilter {
+            layers,
+            dynamic,
+            fixed,
+            kinematic,
+            ignore: scene.body_of_entity(ignore).filter(|it| backend.has(*it)),
+        };
         let queries = backend.can(Capability::Queries, ignore).then_some(backend.queries).flatten();
 
         let mut hits = std::mem::take(&mut self.hits);
@@ -45,7 +51,13 @@ impl Physics {
         Ok(&self.answers)
     }
 
-    fn ask(&mut self, queries: PhysicsBackendQueries, query: &Query<'_>, filter: BodyFilter, hits: &mut Vec<Hit>) -> Result<()> {
+    fn ask(
+        &mut self,
+        queries: PhysicsBackendQueries,
+        query: &Query<'_>,
+        filter: BodyFilter,
+        hits: &mut Vec<Hit>,
+    ) -> Result<()> {
         match *query {
             Query::Rays(rays) => require_numbers(rays).and_then(|()| queries.cast_rays(rays, filter, hits)),
             Query::Closest(points) => {
@@ -84,7 +96,8 @@ impl Physics {
         let shape = self.backend.as_mut().map_or(Ok(0), |backend| backend.lend(&shape))?;
         let sweep = |(index, cast): (usize, &Cast)| match Quat::from_array(cast.rotation).normalize() {
             rotation if rotation.is_finite() => Ok(Sweep { shape, cast: Cast { rotation: rotation.into(), ..*cast } }),
-            _ => Err(Error::invalid(format!("the rotation of query {index} is all zeros")).with_hint("give a unit quaternion")),
+            _ => Err(Error::invalid(format!("the rotation of query {index} is all zeros"))
+                .with_hint("give a unit quaternion")),
         };
         casts.iter().enumerate().map(sweep).collect()
     }

@@ -79,7 +79,8 @@ impl Reader {
 
     fn read_entity(&mut self, scene: &mut Scene, id: &str, entity: u64) -> Result<bool> {
         let given = scene.node(entity).filter(|node| node.is_given).map(|node| node.records.clone());
-        let read = given.map_or_else(|| self.records(id), Ok).and_then(|records| Ok((records, self.record(id, JOINT)?)));
+        let read =
+            given.map_or_else(|| self.records(id), Ok).and_then(|records| Ok((records, self.record(id, JOINT)?)));
         let (records, joint): (Records, Option<JointRecord>) = match read {
             Err(error) if error.kind == ErrorKind::Invalid => {
                 scene.faults.push((entity, error));

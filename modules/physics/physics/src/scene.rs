@@ -197,7 +197,8 @@ impl Scene {
         let (mut dynamic, mut velocities, mut settled) = (Vec::new(), Vec::new(), Vec::new());
         for &number in &unmarked {
             let (node, entity) = (&self.nodes[number as usize], self.live[number as usize].entity);
-            let is_used = node.records != Records::default() || node.ground.is_some() || self.joints.contains_key(&number);
+            let is_used =
+                node.records != Records::default() || node.ground.is_some() || self.joints.contains_key(&number);
             let was_dynamic = node.authored.is_some();
             // The entity may have been destroyed since it was described.
             let Some(place) = self.read::<Transform>(Transform::NAME, entity).filter(|_| is_used) else {
@@ -354,7 +355,10 @@ impl Scene {
         for motions in motions.chunks(WRITE_ROWS) {
             for (row, motion) in motions.iter().enumerate() {
                 let Some(live) = self.live.get_mut(motion.body as usize).filter(|live| live.entity != 0) else {
-                    return Err(Error::failed(format!("the backend moved body {}, which it does not have", motion.body)));
+                    return Err(Error::failed(format!(
+                        "the backend moved body {}, which it does not have",
+                        motion.body
+                    )));
                 };
                 if std::mem::replace(&mut live.awake_at, self.steps) == 0 {
                     woken.push(motion.body);

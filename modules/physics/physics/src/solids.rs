@@ -136,7 +136,8 @@ impl Scene {
         let (mut row, mut pieces) = (Body { number, gravity_scale: 1.0, ..Body::zeroed() }, Vec::new());
 
         let members = node.members.iter().filter_map(|&member| Some((member, self.nodes[member as usize].owner?.1)));
-        let itself = node.owner.is_none().then_some((number, Transform { scale: live.place.scale, ..Transform::IDENTITY }));
+        let itself =
+            node.owner.is_none().then_some((number, Transform { scale: live.place.scale, ..Transform::IDENTITY }));
         for (holder, local) in itself.into_iter().chain(members) {
             let collider = self.nodes[holder as usize].records.collider.as_ref();
             let Some(collider) = collider.filter(|collider| !collider.trigger) else { continue };

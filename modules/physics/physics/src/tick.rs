@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use mortise_sdk::Result;
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::physics_backend_queries::BodyFilter;
 use mortise_sdk::glam::Vec3;
 use mortise_sdk::physics::backend::{Body, Capability, Change, Hit, Sweep};
 use mortise_sdk::physics::{Cast, Event};
-use mortise_sdk::Result;
 
 use crate::Physics;
 use crate::backend::Backend;
@@ -41,7 +41,8 @@ impl Physics {
         self.scene.prepare(&self.settings);
         // The backend is not loaded for a scene in which nothing can happen.
         let Scene { unsent, nodes, triggers, .. } = &self.scene;
-        let moves = |number: &u32| nodes[*number as usize].solid.as_ref().is_some_and(|it| it.row.kind == Body::DYNAMIC);
+        let moves =
+            |number: &u32| nodes[*number as usize].solid.as_ref().is_some_and(|it| it.row.kind == Body::DYNAMIC);
         self.is_wanted = self.is_wanted || self.backend.is_some() || !triggers.is_empty() || unsent.iter().any(moves);
         if !self.is_wanted {
             self.scene.unsent.clear();
@@ -60,7 +61,8 @@ impl Physics {
         let Self { scene, events, motions, touches, .. } = self;
         let mut changes = std::mem::take(&mut scene.changes);
         changes.retain(|change| {
-            let is_dynamic = || scene.nodes[change.body as usize].solid.as_ref().is_some_and(|it| it.row.kind == Body::DYNAMIC);
+            let is_dynamic =
+                || scene.nodes[change.body as usize].solid.as_ref().is_some_and(|it| it.row.kind == Body::DYNAMIC);
             let entity = scene.live[change.body as usize].entity;
             backend.has(change.body)
                 && (change.kind == Change::POSE || is_dynamic())
@@ -101,7 +103,11 @@ fn in_triggers(backend: &mut Backend, scene: &Scene, matrix: &[u32]) -> Result<V
         }
         let place = scene.place_of(number);
         let rotation = place.rotation().normalize();
-        let cast = Cast { position: place.position + rotation * trigger.offset, rotation: rotation.into(), travel: Vec3::ZERO };
+        let cast = Cast {
+            position: place.position + rotation * trigger.offset,
+            rotation: rotation.into(),
+            travel: Vec3::ZERO,
+        };
         if cast.position.is_finite() {
             let (numbers, sweeps) = batches.entry(trigger.layer).or_default();
             numbers.push(number);
@@ -110,7 +116,8 @@ fn in_triggers(backend: &mut Backend, scene: &Scene, matrix: &[u32]) -> Result<V
     }
     let (mut found, mut hits) = (Vec::new(), Vec::<Hit>::new());
     for (layer, (numbers, sweeps)) in batches {
-        let filter = BodyFilter { layers: matrix[layer as usize], dynamic: true, fixed: false, kinematic: true, ignore: None };
+        let filter =
+            BodyFilter { layers: matrix[layer as usize], dynamic: true, fixed: false, kinematic: true, ignore: None };
         backend.queries.map_or(Ok(()), |queries| queries.overlap(&sweeps, filter, &mut hits))?;
         found.extend(hits.iter().filter_map(|hit| Some((*numbers.get(hit.query as usize)?, *hit))));
     }

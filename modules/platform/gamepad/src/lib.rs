@@ -50,10 +50,15 @@ impl gamepads::Provider for Gamepads {
     fn poll(&mut self) -> Result<Vec<PadChange>> {
         let mut changes = Vec::new();
         while let Some(Event { id, event, .. }) = self.gilrs.as_mut().and_then(Gilrs::next_event) {
-            let change = |control: &str, value| PadChange { pad: usize::from(id) as u32, control: control.to_owned(), value };
+            let change =
+                |control: &str, value| PadChange { pad: usize::from(id) as u32, control: control.to_owned(), value };
             match event {
-                EventType::ButtonChanged(button, value, _) => changes.extend(named(&BUTTONS, &button).map(|name| change(name, value))),
-                EventType::AxisChanged(axis, value, _) => changes.extend(named(&AXES, &axis).map(|name| change(name, value))),
+                EventType::ButtonChanged(button, value, _) => {
+                    changes.extend(named(&BUTTONS, &button).map(|name| change(name, value)))
+                }
+                EventType::AxisChanged(axis, value, _) => {
+                    changes.extend(named(&AXES, &axis).map(|name| change(name, value)))
+                }
                 EventType::Disconnected => {
                     let names = BUTTONS.iter().map(|(_, name)| name).chain(AXES.iter().map(|(_, name)| name));
                     changes.extend(names.map(|name| change(name, 0.0)));

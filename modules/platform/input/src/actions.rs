@@ -50,12 +50,21 @@ impl Actions {
             }
             for name in self.project.keys() {
                 if list.iter().all(|other| other.name != *name) {
-                    list.push(ActionInfo { name: name.clone(), title: name.clone(), bindings: Vec::new(), defaults: Vec::new() });
+                    list.push(ActionInfo {
+                        name: name.clone(),
+                        title: name.clone(),
+                        bindings: Vec::new(),
+                        defaults: Vec::new(),
+                    });
                 }
             }
             let player = self.player.get_or_insert_with(|| stored(imports));
             for action in &mut list {
-                player.get(&action.name).or(self.project.get(&action.name)).into_iter().for_each(|it| action.bindings.clone_from(it));
+                player
+                    .get(&action.name)
+                    .or(self.project.get(&action.name))
+                    .into_iter()
+                    .for_each(|it| action.bindings.clone_from(it));
             }
             self.list = Some((revision, list));
         }
@@ -68,8 +77,10 @@ impl Actions {
             return Ok(());
         }
         let names = Vec::from_iter(list.iter().map(|known| format!("`{}`", known.name))).join(", ");
-        Err(Error::not_found(format!("the project has no action `{action}`"))
-            .with_hint(format!("add it in the Input panel{}{names}", if list.is_empty() { "" } else { ", or use one of " })))
+        Err(Error::not_found(format!("the project has no action `{action}`")).with_hint(format!(
+            "add it in the Input panel{}{names}",
+            if list.is_empty() { "" } else { ", or use one of " }
+        )))
     }
 
     pub fn rebind(&mut self, imports: &Imports, action: &str, bindings: Option<Vec<String>>) -> Result<()> {
@@ -89,7 +100,8 @@ impl Actions {
 fn stored(imports: &Imports) -> Bindings {
     let read = || {
         let mut bytes = Vec::<u8>::new();
-        let is_stored = imports.storage.get().map_or(Ok(false), |storage| storage.get(Scope::Player, KEY, &mut bytes))?;
+        let is_stored =
+            imports.storage.get().map_or(Ok(false), |storage| storage.get(Scope::Player, KEY, &mut bytes))?;
         Ok(if is_stored { serde_json::from_slice(&bytes)? } else { Bindings::new() })
     };
     read().inspect_err(|error: &Error| log::warn!("the player's bindings are not used: {error}")).unwrap_or_default()

@@ -18,7 +18,8 @@ const NAMED: &str = "Space Enter Escape Tab Backspace Delete Insert Home End Pag
 
 fn names() -> impl Iterator<Item = String> {
     let numbered = [("Digit", 0..10), ("Numpad", 0..10), ("F", 1..25)];
-    let numbered = numbered.into_iter().flat_map(|(stem, numbers)| numbers.map(move |number| format!("{stem}{number}")));
+    let numbered =
+        numbered.into_iter().flat_map(|(stem, numbers)| numbers.map(move |number| format!("{stem}{number}")));
     NAMED.split(' ').map(str::to_owned).chain(('A'..='Z').map(|letter| format!("Key{letter}"))).chain(numbered)
 }
 
@@ -32,10 +33,16 @@ pub fn split(binding: &str) -> (&str, f32) {
 }
 
 pub fn check(action: &str, bindings: &[String]) -> Result<()> {
-    let Some((unknown, _)) = bindings.iter().map(|binding| split(binding)).find(|(control, _)| !is_known(control)) else {
+    let Some((unknown, _)) = bindings.iter().map(|binding| split(binding)).find(|(control, _)| !is_known(control))
+    else {
         return Ok(());
     };
-    let is_meant = |name: &String| [unknown.to_owned(), format!("Key{unknown}"), format!("Digit{unknown}")].iter().any(|it| it.eq_ignore_ascii_case(name));
-    Err(Error::invalid(format!("the action `{action}` is bound to `{unknown}`, which is no control"))
-        .with_hint(names().find(is_meant).map_or("docs/input.md lists them".to_owned(), |name| format!("write `{name}`"))))
+    let is_meant = |name: &String| {
+        [unknown.to_owned(), format!("Key{unknown}"), format!("Digit{unknown}")]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(name))
+    };
+    Err(Error::invalid(format!("the action `{action}` is bound to `{unknown}`, which is no control")).with_hint(
+        names().find(is_meant).map_or("docs/input.md lists them".to_owned(), |name| format!("write `{name}`")),
+    ))
 }

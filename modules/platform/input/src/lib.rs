@@ -64,7 +64,8 @@ impl Input {
         let Time { session: number, playing, .. } = self.imports.clock.now()?;
         if playing && self.session.number != number {
             let recording = Recording { tick_rate: self.tick_rate()?, ..Recording::default() };
-            self.session = Session { number, recording, replay: self.cued.take().map(|replay| (replay, 0)), ..Session::default() };
+            self.session =
+                Session { number, recording, replay: self.cued.take().map(|replay| (replay, 0)), ..Session::default() };
         }
         Ok(playing.then_some(&mut self.session))
     }
@@ -146,10 +147,19 @@ impl Input {
         self.imports.files.read(path, &mut bytes)?;
         let (recording, rate) = (Recording::parse(&bytes).within(path)?, self.tick_rate()?);
         if (recording.tick_rate - rate).abs() > 0.01 {
-            let message = format!("{path}: it was recorded at {} ticks a second, but the game runs at {rate}", recording.tick_rate);
-            return Err(Error::invalid(message).with_hint("record it again, or set `tick-rate` of `mortise/clock` back"));
+            let message = format!(
+                "{path}: it was recorded at {} ticks a second, but the game runs at {rate}",
+                recording.tick_rate
+            );
+            return Err(
+                Error::invalid(message).with_hint("record it again, or set `tick-rate` of `mortise/clock` back")
+            );
         }
-        recording.changes.iter().try_for_each(|(_, action, _)| self.actions.require(&self.imports, action)).within(path)?;
+        recording
+            .changes
+            .iter()
+            .try_for_each(|(_, action, _)| self.actions.require(&self.imports, action))
+            .within(path)?;
         Ok(recording)
     }
 }

@@ -36,15 +36,23 @@ impl Recording {
         match file["format"].as_u64() {
             Some(FORMAT) => {}
             Some(later @ 2..) => {
-                return Err(Error::unsupported(format!("it is a recording of format {later}")).with_hint("use a later Mortise"));
+                return Err(
+                    Error::unsupported(format!("it is a recording of format {later}")).with_hint("use a later Mortise")
+                );
             }
-            _ => return Err(Error::invalid("it is not an input recording: it has no `format` of 1").with_hint(SEE_THE_DOCS)),
+            _ => {
+                return Err(
+                    Error::invalid("it is not an input recording: it has no `format` of 1").with_hint(SEE_THE_DOCS)
+                );
+            }
         }
         let mut changes = (1..).zip(file["changes"].as_array().into_iter().flatten());
-        let is_change = |change: &Value| <(u64, &str, f32)>::deserialize(change).is_ok_and(|(.., value)| value.is_finite());
+        let is_change =
+            |change: &Value| <(u64, &str, f32)>::deserialize(change).is_ok_and(|(.., value)| value.is_finite());
         if let Some((number, change)) = changes.find(|(_, change)| !is_change(change)) {
             let excerpt: String = change.to_string().chars().take(60).collect();
-            return Err(Error::invalid(format!("change {number} is {excerpt}")).with_hint("write a tick, an action and a number"));
+            return Err(Error::invalid(format!("change {number} is {excerpt}"))
+                .with_hint("write a tick, an action and a number"));
         }
         let mut recording: Self = serde_json::from_value(file).with_hint(SEE_THE_DOCS)?;
         recording.changes.sort_by_key(|(tick, ..)| *tick);
@@ -54,7 +62,9 @@ impl Recording {
     /// With a change on each line.
     pub fn text(&self) -> Result<String> {
         let Self { tick_rate, ticks, changes } = self;
-        let mut text = format!("{{\n  \"format\": {FORMAT},\n  \"tick-rate\": {tick_rate},\n  \"ticks\": {ticks},\n  \"changes\": [");
+        let mut text = format!(
+            "{{\n  \"format\": {FORMAT},\n  \"tick-rate\": {tick_rate},\n  \"ticks\": {ticks},\n  \"changes\": ["
+        );
         for (index, (tick, action, value)) in changes.iter().enumerate() {
             let comma = if index == 0 { "" } else { "," };
             write!(text, "{comma}\n    [{tick}, {}, {value}]", Value::from(action.as_str())).map_err(Error::failed)?;

@@ -25,7 +25,11 @@ impl Capture {
             return Ok(());
         }
         let grab = |mode| window.set_cursor_grab(mode);
-        let grabbed = if captured { grab(CursorGrabMode::Locked).or_else(|_| grab(CursorGrabMode::Confined)) } else { grab(CursorGrabMode::None) };
+        let grabbed = if captured {
+            grab(CursorGrabMode::Locked).or_else(|_| grab(CursorGrabMode::Confined))
+        } else {
+            grab(CursorGrabMode::None)
+        };
         self.is_on = captured && grabbed.is_ok();
         window.set_cursor_visible(!self.is_on);
         grabbed.map_err(|error| Error::unavailable(error).within("the pointer cannot be held"))

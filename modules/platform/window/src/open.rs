@@ -44,7 +44,15 @@ impl OpenWindow {
             }
         };
         let input = InputLog::new(epoch, window.has_focus());
-        Ok(Self { window, event_loop, input, capture: Capture::default(), close_requested: false, active: true, must_take_focus: true })
+        Ok(Self {
+            window,
+            event_loop,
+            input,
+            capture: Capture::default(),
+            close_requested: false,
+            active: true,
+            must_take_focus: true,
+        })
     }
 
     pub fn window(&self) -> &Window {
@@ -72,7 +80,13 @@ impl OpenWindow {
         if std::mem::take(&mut self.must_take_focus) {
             platform::focus_if_unmanaged(&self.window);
         }
-        let mut pump = Pump { window: &self.window, input: &mut self.input, capture: &mut self.capture, close_requested: false, active: false };
+        let mut pump = Pump {
+            window: &self.window,
+            input: &mut self.input,
+            capture: &mut self.capture,
+            close_requested: false,
+            active: false,
+        };
         check(self.event_loop.pump_app_events(Some(wait), &mut pump))?;
         (self.close_requested, self.active) = (pump.close_requested, pump.active);
         self.capture.settle(&self.window);

@@ -19,7 +19,8 @@ pub struct Pace {
 impl Pace {
     /// Call this once a frame, after its ticks.
     pub fn follow(&mut self, time: &Time) {
-        *self = Self { tick: time.tick, ticks: time.tick.saturating_sub(self.tick) as u32, fraction: time.interpolation };
+        *self =
+            Self { tick: time.tick, ticks: time.tick.saturating_sub(self.tick) as u32, fraction: time.interpolation };
     }
 }
 
@@ -48,7 +49,8 @@ impl Glide {
         // What moves in every frame is smooth already.
         let is_by_frame = self.nudged.is_some_and(|tick| tick + u64::from(pace.ticks) == pace.tick);
         self.nudged = (pace.ticks == 0).then_some(pace.tick);
-        let is_smooth = pace.ticks > 0 && !is_by_frame && before.position.distance(place.position) <= JUMP * pace.ticks as f32;
+        let is_smooth =
+            pace.ticks > 0 && !is_by_frame && before.position.distance(place.position) <= JUMP * pace.ticks as f32;
         self.from = is_smooth.then(|| (between(&before, &place, 1.0 - 1.0 / pace.ticks as f32), pace.tick));
     }
 

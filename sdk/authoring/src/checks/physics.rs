@@ -12,7 +12,8 @@ pub fn conform(runner: &mut Runner<'_>) {
     let manifest = &runner.trial.manifest;
     runner.attempt("physics", |kernel| {
         let declaration = declared::<Declaration>(manifest).next().ok_or_else(|| {
-            Error::invalid("it does not say what it can do").with_hint("add `[[contributes.physics-backends]]` to module.toml")
+            Error::invalid("it does not say what it can do")
+                .with_hint("add `[[contributes.physics-backends]]` to module.toml")
         })?;
         let known = || Capability::ALL.iter().map(|capability| capability.name());
         if let Some(unknown) = declaration.capabilities.iter().find(|name| known().all(|known| known != *name)) {
@@ -20,13 +21,20 @@ pub fn conform(runner: &mut Runner<'_>) {
             return Err(Error::invalid(format!("`{unknown}` is not a capability")).with_hint(hint));
         }
         rows = mortise_conformance::run(kernel, &declaration);
-        Ok(Verdict::Passed(format!("it declares {}", Some(declaration.capabilities.join(", ")).filter(|it| !it.is_empty()).as_deref().unwrap_or("nothing"))))
+        Ok(Verdict::Passed(format!(
+            "it declares {}",
+            Some(declaration.capabilities.join(", ")).filter(|it| !it.is_empty()).as_deref().unwrap_or("nothing")
+        )))
     });
     // One row stands for all the checks of a capability that were passed over.
-    rows.dedup_by(|row, before| row.outcome.is_none() && before.outcome.is_none() && row.capability == before.capability);
+    rows.dedup_by(|row, before| {
+        row.outcome.is_none() && before.outcome.is_none() && row.capability == before.capability
+    });
     for Row { capability, name, outcome } in rows {
-        let name = if outcome.is_some() { format!("physics {capability}: {name}") } else { format!("physics {capability}") };
-        let outcome = outcome.map_or_else(|| Ok(Verdict::Skipped("it is not declared".to_owned())), |it| it.map(Verdict::Passed));
+        let name =
+            if outcome.is_some() { format!("physics {capability}: {name}") } else { format!("physics {capability}") };
+        let outcome =
+            outcome.map_or_else(|| Ok(Verdict::Skipped("it is not declared".to_owned())), |it| it.map(Verdict::Passed));
         runner.checks.push(Check { name, placement: runner.placement, outcome });
     }
 }

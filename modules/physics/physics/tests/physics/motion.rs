@@ -76,7 +76,7 @@ fn a_heightfield_is_split_along_the_first_diagonal() -> Result<()> {
         assert_near(at.y, height(at.x, at.z) + 0.05, 0.015);
         assert_near(at.y, expected + 0.05, 0.05);
     }
-    level.physics.remove_heightfield(level.entity("ground"))?;
+    level.physics.remove_ground(level.entity("ground"))?;
     level.tick(90)?;
     assert!(level.at("a").y < 0.0);
     Ok(())
