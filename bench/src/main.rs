@@ -45,7 +45,15 @@ type Group = (&'static [&'static str], fn() -> Result<Vec<Measurement>>);
 
 const GROUPS: &[Group] = &[
     (&["system-native", "system-component"], systems::run),
-    (&["physics-tick"], physics::run),
+    (&["physics-rapier-tick", "physics-rapier-step", "physics-rapier-rays"], physics::heap::<physics::Rapier>),
+    (&["physics-rapier-swap"], physics::swap::<physics::Rapier>),
+    (&["physics-rapier-asleep"], physics::asleep::<physics::Rapier>),
+    #[cfg(feature = "jolt")]
+    (&["physics-jolt-tick", "physics-jolt-step", "physics-jolt-rays"], physics::heap::<physics::Jolt>),
+    #[cfg(feature = "jolt")]
+    (&["physics-jolt-swap"], physics::swap::<physics::Jolt>),
+    #[cfg(feature = "jolt")]
+    (&["physics-jolt-asleep"], physics::asleep::<physics::Jolt>),
     (&["call-native", "call-component"], calls::run),
     (&["call-process"], process::run),
     (&["reload-native", "reload-component"], reload::run),
@@ -87,10 +95,10 @@ fn main() -> ExitCode {
 }
 
 fn print_table(all: &[Measurement]) {
-    println!("{:<20} {:>13} {:>13} {:>7} {:>7}", "name", "ours", "baseline", "ratio", "target");
+    println!("{:<22} {:>13} {:>13} {:>7} {:>7}", "name", "ours", "baseline", "ratio", "target");
     for Measurement { name, ours, baseline, unit, target } in all {
         let ratio = ours / baseline;
         let verdict = if ratio <= *target { "met" } else { "MISSED" };
-        println!("{name:<20} {ours:>10.2} {unit:<2} {baseline:>10.2} {unit:<2} {ratio:>7.3} {target:>7.2}  {verdict}");
+        println!("{name:<22} {ours:>10.2} {unit:<2} {baseline:>10.2} {unit:<2} {ratio:>7.3} {target:>7.2}  {verdict}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod files;
+mod physics;
 mod playing;
 mod projects;
 mod trust;

@@ -7,6 +7,7 @@ mod jobs;
 mod journey;
 mod modules;
 mod outliner;
+mod playing;
 mod profiler;
 mod session;
 mod shell;

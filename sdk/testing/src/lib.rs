@@ -33,3 +33,15 @@ pub fn corpus() -> Option<PathBuf> {
 pub fn bundle() -> PathBuf {
     mortise_kernel::Locations::discover(".").map(|locations| locations.bundle).unwrap_or_default()
 }
+
+/// Whether a module is bundled. One that needs a tool which the build lacked is not: this then says
+/// that the test passes over it. Under CI, where every tool is installed, that is a failure.
+pub fn is_bundled(module: &str) -> bool {
+    let is_there = bundle().join(module).is_dir();
+    assert!(is_there || std::env::var_os("CI").is_none(), "`{module}` is not bundled");
+    if !is_there {
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        let _ = writeln!(std::io::stderr(), "skipped part of {test}: `{module}` is not bundled");
+    }
+    is_there
+}

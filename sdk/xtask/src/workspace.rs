@@ -153,7 +153,10 @@ impl Workspace {
     pub fn cargo_for_all(&self, action: &str) -> Result<Command> {
         let (mut cargo, unbuildable) =
             (self.cargo()?, self.crates.iter().filter(|found| found.missing_program().is_some()));
-        cargo.args([action, "--workspace"]).args(unbuildable.flat_map(|found| ["--exclude", &found.name]));
+        let excluded: Vec<_> = unbuildable.flat_map(|found| ["--exclude", &found.name]).collect();
+        // The benchmarks call Jolt directly too.
+        let features = ["--features", "mortise-bench/jolt"].into_iter().filter(|_| excluded.is_empty());
+        cargo.args([action, "--workspace"]).args(features).args(&excluded);
         Ok(cargo)
     }
 

@@ -72,3 +72,17 @@ fn senseless_numbers_are_refused() -> Result<()> {
     assert!(playing_at(0.0).is_err_and(|error| error.message.contains("`tick-rate` is 0")));
     Ok(())
 }
+
+#[test]
+fn a_single_step_pauses_and_runs_one_tick_however_long_the_frame() -> Result<()> {
+    let rig = Rig::new(&["mortise/clock"])?;
+    let clock = rig.import::<Clock>()?;
+    clock.single_step()?;
+    assert_eq!(clock.advance(1.0, 9)?.ticks, 0, "there is nothing to step while editing");
+    clock.play()?;
+    clock.advance(0.025, 9)?;
+    clock.single_step()?;
+    let (stepped, after) = (clock.advance(0.0, 9)?, clock.advance(1.0, 9)?);
+    assert_eq!((stepped.ticks, stepped.after.interpolation, after.ticks, after.after.tick), (1, 0.0, 0, 2));
+    Ok(())
+}

@@ -92,8 +92,7 @@ impl Walker {
             self.press(imports, wall, wish, state, seconds)?;
         }
 
-        let mut standing =
-            if is_on_foot { capsule.settle(feet)? } else { None };
+        let mut standing = if is_on_foot { capsule.settle(feet)? } else { None };
         if standing.is_none() {
             if state.grounded != 0 {
                 state.velocity += carry.with_y(carry.y.max(0.0)) / seconds;
