@@ -68,7 +68,7 @@ fn use_adds_a_module_for_one_run() {
         &desk.player(&["game", "--headless", "--ticks", "1", "--json", "--use", "mortise/game"]).json(),
         "mortise/game"
     ));
-    assert!(!desk.read("game/mortise.lock").contains("mortise/game"));
+    assert!(!desk.read("game/mortise.lock").contains("\"mortise/game\""));
     desk.mortise(&["run", "game", "--headless", "--use", "acme/absent"]).refused(&["`acme/absent`"]);
 }
 

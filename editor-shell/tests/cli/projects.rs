@@ -17,7 +17,8 @@ fn a_new_project_has_every_built_in_module_and_a_current_lock() {
     let listed = desk.mortise_in("game/assets", &["modules", "--json"]).json();
     let names: Vec<_> = listed.as_array().unwrap().iter().map(|module| module["name"].as_str().unwrap()).collect();
     let bundle = Bundle::open(&mortise_testing::bundle()).unwrap();
-    assert_eq!(names, bundle.names().map(|name| &**name).filter(|name| *name != "example/spin").collect::<Vec<_>>());
+    let others = ["example/spin", "mortise/physics-basic", "mortise/physics-jolt"];
+    assert_eq!(names, bundle.names().map(|name| &**name).filter(|name| !others.contains(name)).collect::<Vec<_>>());
     assert_eq!(desk.mortise_in("game", &["sync", "--json"]).json()["changed"], false);
     assert_eq!(desk.mortise(&["modules", "--json"]).json(), listed, "outside a project, the bundle is listed");
 }

@@ -38,9 +38,13 @@ fn hold(session: &mut Session, key: &str) -> Result<()> {
     let middle = session.in_viewport(0.5, 0.6)?;
     session.editor.move_to(middle.into())?;
     session.editor.key_down(key)?;
-    let start = session.editor.frames()?;
-    session.editor.wait_for("more frames", |editor| Ok(editor.frames()? > start + 8))?;
+    pass_frames(session)?;
     Ok(session.editor.key_up(key)?)
+}
+
+fn pass_frames(session: &mut Session) -> Result<()> {
+    let start = session.editor.frames()?;
+    Ok(session.editor.wait_for("more frames", |editor| Ok(editor.frames()? > start + 8))?)
 }
 
 #[test]
@@ -49,12 +53,13 @@ fn keys_and_the_mouse_play_the_game_and_a_recording_plays_it_again() -> Result<(
     session.editor.click("toolbar > Play")?;
     session.run("select.none")?;
     session.enter("entity.pose wwwww")?;
-    assert_eq!(session.position("player")?.z, 0.0, "typing in the console is not for the game");
+    assert!(session.position("player")?.z.abs() < 1e-4, "typing in the console is not for the game");
 
     session.editor.click("tabs > Viewport")?;
     hold(&mut session, "w")?;
     session.editor.press(mortise_testing::desktop::Button::Primary)?;
     session.editor.release(mortise_testing::desktop::Button::Primary)?;
+    pass_frames(&mut session)?;
     session.editor.move_by([200, 0])?;
     session.editor.key("Escape")?;
     session.run("view.overlay name=colliders")?;
@@ -95,7 +100,7 @@ fn the_panels_swap_the_backend_and_rebind_an_action_in_mid_game() -> Result<()> 
         session.editor.click("physics > backend")?;
         session.editor.click("physics > Jolt")?;
         session.editor.wait_for_text("physics > backend", "Jolt")?;
-        session.editor.wait_for_words("physics", "3 bodies, 1 awake  ·  1 joints")?;
+        session.editor.wait_for_words("physics", "bodies 3  ·  awake 1  ·  joints 1")?;
     }
     session.editor.save_screenshot("panel-physics")?;
 

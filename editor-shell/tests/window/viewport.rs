@@ -37,7 +37,7 @@ fn several_entities_are_picked_and_dragged_together() -> Result<()> {
     let copy = session.save_as("copy.scene.json")?;
     assert_eq!(stored_position(&entity(&copy, "ball")?["components"])?, DVec3::new(0.1, 0.0, distance / 2.0));
 
-    let sky = session.in_viewport(0.1, 0.03)?;
+    let sky = session.in_viewport(0.1, 0.12)?;
     session.editor.click_at(sky.into())?;
     session.expect_selected(&[])
 }

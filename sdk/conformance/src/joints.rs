@@ -151,6 +151,12 @@ fn breaking(kernel: &Kernel) -> Result<String> {
         }
     }
     for (x, id, share) in [(0.0, "sound", 1.5), (5.0, "weak", 0.7)] {
+        // The whole weight is on the joint, however far the body is from it.
+        let joint = json!({ "kind": "fixed", "anchor": [-1, 0, 0], "break-force": GRAVITY * share });
+        scene[format!("{id} arm")] = tied("box", [x, 0.0, -10.0], joint);
+        let joint =
+            json!({ "kind": "hinge", "anchor": [-1, 0, 0], "axis": [0, 1, 0], "break-torque": GRAVITY * share });
+        scene[format!("{id} gate")] = tied("box", [x, 0.0, -15.0], joint);
         scene[format!("{id} beam")] = tied(
             "box",
             [x, 0.0, -5.0],

@@ -117,7 +117,7 @@ pub fn module(mut work: Work, mut entry: Entry) -> Result<Report> {
     work.finish(&format!("add {name}"))
 }
 
-fn compatible_with(version: &Version) -> Result<VersionReq> {
+pub fn compatible_with(version: &Version) -> Result<VersionReq> {
     let Version { major, minor, patch, pre, .. } = version;
     parse_range(&match (major, minor) {
         _ if !pre.is_empty() => format!("{major}.{minor}.{patch}-{pre}"),

@@ -7,13 +7,13 @@ use mortise_kernel::{Kernel, Locations, Options};
 use mortise_manifest::{Facility, Lock, ModuleName, Source};
 use mortise_player::report::Report;
 use mortise_registry::history::{self, Change, Files, Turn};
-use mortise_registry::{Bundle, Draft, Plan, Planner, Project, Store, clean};
+use mortise_registry::{Bundle, Draft, Plan, Planner, Project, Store, Wanted, clean};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::{Context, Error, Result};
 
 use super::building::Builder;
 use super::preview::Preview;
-use super::{Limits, describe, why};
+use super::{Limits, add, describe, why};
 use crate::trust::Consent;
 
 /// How a change is recorded.
@@ -109,6 +109,14 @@ impl<'a> Work<'a> {
     }
 
     pub fn choose(mut self, interface: &str, provider: Option<ModuleName>) -> Result<Report> {
+        if let Some(provider) = &provider
+            && let Some(package) = self.bundle.package(provider)?
+            && !self.project()?.modules.contains_key(provider)
+            && self.present.iter().flat_map(|lock| &lock.modules).all(|locked| locked.name != *provider)
+        {
+            let version = Some(add::compatible_with(&package.manifest.version)?);
+            self.draft.set_module(provider, Some(&Wanted { version, ..Wanted::default() }));
+        }
         self.draft.set_slot(interface, provider.as_ref());
         self.finish(&match provider {
             Some(provider) => format!("choose {provider} for {interface}"),

@@ -1,5 +1,7 @@
 //! The form of one entity, and the edits that come of it.
 
+use std::collections::BTreeSet;
+
 use mortise_panel_kit::Schemas;
 use mortise_sdk::api::document::EntityInfo;
 use mortise_sdk::api::log::Level;
@@ -98,7 +100,9 @@ impl Form<'_> {
 
         // Outside the section, so that a refusal shows even when that is folded.
         let outcome = removed.then(|| {
-            components::check_removable(self.schemas, component, present)?;
+            if !self.held_by_children()?.contains(component) {
+                components::check_removable(self.schemas, component, present)?;
+            }
             document.edit(&format!("Remove {title}"), |edit| edit.remove_record(id, component))
         });
         self.report(Place::Section(component.to_owned()), outcome)
@@ -143,7 +147,8 @@ impl Form<'_> {
         }
         let mut live = [Transform::IDENTITY];
         world.read(Transform::NAME, &entities, &mut live)?;
-        let Vec3 { x, y, z } = live[0].position;
+        // Adding zero turns -0 into 0.
+        let Vec3 { x, y, z } = (live[0].position * 100.0).round() / 100.0 + 0.0;
         ui.next_tooltip("Where the game has it in the world. Stop puts it back.")?;
         ui.begin_field("Now at")?;
         ui.label(&format!("{x:.2}, {y:.2}, {z:.2}"))?;
@@ -164,8 +169,18 @@ impl Form<'_> {
         self.report(Place::AddButton, outcome)
     }
 
+    /// A child's component meets a requirement too, as a compound's colliders do for its body.
+    fn held_by_children(&self) -> Result<BTreeSet<String>> {
+        let (document, mut held) = (self.imports.document, BTreeSet::new());
+        for child in document.children(&self.entity.id)? {
+            held.extend(document.components(&child.id)?.into_iter().filter(|name| name != Transform::NAME));
+        }
+        Ok(held)
+    }
+
     fn add(&self, wanted: &Schema, present: &[String]) -> Result<()> {
-        let added = components::with_requirements(self.schemas, wanted, present)?;
+        let met: Vec<_> = present.iter().cloned().chain(self.held_by_children()?).collect();
+        let added = components::with_requirements(self.schemas, wanted, &met)?;
         self.imports.document.edit(&format!("Add {}", wanted.title), |edit| {
             added.iter().try_for_each(|schema| edit.put(&self.entity.id, &schema.name, &components::new_record(schema)))
         })

@@ -56,7 +56,7 @@ impl PhysicsPanel {
         if counts.bodies > 0 {
             let (bodies, awake, joints, step) =
                 (counts.bodies, counts.moving, counts.joints, counts.step_seconds * 1e3);
-            ui.note(&format!("{bodies} bodies, {awake} awake  ·  {joints} joints  ·  {step:.2} ms a step"))?;
+            ui.note(&format!("bodies {bodies}  ·  awake {awake}  ·  joints {joints}  ·  step {step:.2} ms"))?;
         }
         ui.end()?;
         if let Some((_, backend)) = current.map(|index| &backends[index]) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use mortise_backend_kit::within_locks;
-use mortise_sdk::glam::Vec3;
+use mortise_sdk::glam::{Quat, Vec3};
 use mortise_sdk::physics::Velocity;
 use mortise_sdk::physics::backend::{Body, Change, Part};
 use mortise_sdk::{Error, Result};
@@ -22,6 +22,8 @@ pub struct Made {
     /// That of its first part.
     pub surface: (f32, f32),
     pub mass: f32,
+    /// About where its centre of mass is, in its own space.
+    pub center: Vec3,
     /// What stands in for its locks, where Jolt's own cannot.
     pub lock: Option<AnyConstraintId>,
 }
@@ -36,19 +38,23 @@ impl Simulation {
             }
             [first, ..] => (self.compound(parts)?.into(), (first.friction, first.restitution)),
         };
-        let mut made = Made {
-            id: self.anchor,
-            row: *row,
-            shape,
-            surface,
-            mass: parts.iter().map(|part| part.mass).sum(),
-            lock: None,
-        };
+        let mass: f32 = parts.iter().map(|part| part.mass).sum();
+        let mut center = Vec3::ZERO;
+        for part in parts.iter().filter(|_| row.kind == Body::DYNAMIC) {
+            let own = Quat::from_array(part.rotation) * self.shapes.get(part.shape)?.center;
+            center += (part.position + own) * (part.mass / mass);
+        }
+        let mut made = Made { id: self.anchor, row: *row, shape, surface, mass, center, lock: None };
         self.create(&mut made, locks::needs_constraint(row.flags))?;
 
         let is_mixed = parts.iter().any(|part| (part.friction, part.restitution) != surface);
         if is_mixed || row.has(Body::REPORTS) {
             self.contacts.watch(row.number, Watched::new(row, parts));
+        }
+        if row.kind == Body::DYNAMIC {
+            self.placed.push(row.number);
+        } else if parts.iter().any(|part| self.shapes.get(part.shape).is_ok_and(|shape| shape.is_heightfield)) {
+            self.heightfields.push(made.id);
         }
         *self.bodies.vacancy(row.number)? = Some(made);
         self.added += 1;
@@ -120,6 +126,7 @@ impl Simulation {
         let mut made = self.bodies.remove(number)?;
         self.contacts.forget(number);
         self.travelling.retain(|id| *id != made.id);
+        self.heightfields.retain(|id| *id != made.id);
         self.destroy(&mut made)
     }
 
@@ -155,8 +162,11 @@ impl Simulation {
         };
         if let Err(error) = applied {
             self.warn_once(&format!("a push or a move beyond Jolt's limits did nothing: {error}"));
-        } else if change.kind == Change::POSE && is_held {
-            self.relock(change.body)?;
+        } else if change.kind == Change::POSE && kind == Body::DYNAMIC {
+            self.placed.push(change.body);
+            if is_held {
+                self.relock(change.body)?;
+            }
         }
         Ok(())
     }

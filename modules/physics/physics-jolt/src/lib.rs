@@ -4,6 +4,7 @@
 
 mod bodies;
 mod contacts;
+mod ground;
 mod joints;
 mod layers;
 mod locks;

@@ -16,11 +16,14 @@ pub struct Shape {
     pub jolt: oxijolt::Shape,
     /// No point of it is farther than this many metres from its origin.
     pub reach: f32,
+    /// About where its centre of mass is.
+    pub center: Vec3,
+    pub is_heightfield: bool,
 }
 
 impl Shape {
     pub fn new(made: Result<oxijolt::Shape, ShapeError>, reach: f32) -> Result<Self> {
-        Ok(Self { jolt: made.map_err(declined)?, reach })
+        Ok(Self { jolt: made.map_err(declined)?, reach, center: Vec3::ZERO, is_heightfield: false })
     }
 
     pub fn cuboid(size: Vec3) -> Result<Self> {
@@ -39,7 +42,8 @@ impl Shape {
     pub fn convex_hull(cache: &ShapeCache, bytes: &[u8]) -> Result<Self> {
         let (points, reach) = points(bytes)?;
         let cook = || oxijolt::Shape::new_convex_hull_with_convex_radius(&points, rounding(reach / 4.0));
-        cached(cache, &[b"hull", bytes], reach, cook)
+        let center = items::<Vec3>(bytes)?.iter().sum::<Vec3>() / points.len().max(1) as f32;
+        Ok(Self { center, ..cached(cache, &[b"hull", bytes], reach, cook)? })
     }
 
     pub fn mesh(cache: &ShapeCache, bytes: &[u8], triangles: &[u8]) -> Result<Self> {
@@ -64,7 +68,8 @@ impl Shape {
             let settings = HeightFieldSettings::default().scale(vector(scale)).bits_per_sample(16);
             oxijolt::Shape::new_height_field(side as u32, &samples, &settings)
         };
-        cached(cache, &[b"heightfield", &columns.to_le_bytes(), bytemuck::bytes_of(&scale), bytes], reach, cook)
+        let source: [&[u8]; _] = [b"heightfield", &columns.to_le_bytes(), bytemuck::bytes_of(&scale), bytes];
+        Ok(Self { is_heightfield: true, ..cached(cache, &source, reach, cook)? })
     }
 }
 
@@ -89,5 +94,5 @@ fn cached(
     // own folder and match the SHA-256 stored with them, and oxijolt refuses those of another build.
     let load = |bytes: &[u8]| unsafe { oxijolt::Shape::restore_binary_state(bytes) }.ok();
     let jolt = cache.get(source, || cook().map_err(declined), |shape| shape.save_binary_state().ok(), load)?;
-    Ok(Shape { jolt, reach })
+    Shape::new(Ok(jolt), reach)
 }

@@ -38,6 +38,11 @@ pub struct Simulation {
     pub numbers: Vec<(u32, bool)>,
     /// The kinematic bodies that were given a speed for the last step.
     pub travelling: Vec<BodyId>,
+    /// The dynamic bodies that were added or teleported since the last step.
+    pub placed: Vec<u32>,
+    pub heightfields: Vec<BodyId>,
+    /// For each of the caller's layers, those that it meets.
+    pub masks: Vec<u32>,
     /// How many bodies were added since the broad phase was last built.
     pub added: u32,
     pub step_seconds: f32,
@@ -82,6 +87,9 @@ impl Simulation {
             contacts: Contacts::default(),
             numbers: Vec::new(),
             travelling: Vec::new(),
+            placed: Vec::new(),
+            heightfields: Vec::new(),
+            masks: masks.to_vec(),
             added: 0,
             step_seconds: 1.0,
             collision_steps: settings.collision_steps,
@@ -110,6 +118,7 @@ impl Simulation {
             body.set_linear_velocity(still).and_then(|()| body.set_angular_velocity(still)).map_err(Error::failed)?;
         }
         changes.iter().try_for_each(|change| self.apply(change, seconds))?;
+        self.lift_out_of_ground()?;
         self.listen()?;
         self.step_seconds = seconds;
 

@@ -7,11 +7,10 @@ use mortise_backend_kit::{MOTOR_FREQUENCY, Numbered};
 use mortise_sdk::api::physics_backend_joints::{self, JointEnds, JointFrame, JointMotor, JointRange};
 use mortise_sdk::{Error, Result, Sink, items};
 use rapier3d::prelude::{
-    GenericJoint, GenericJointBuilder, ImpulseJointHandle, JointAxesMask, JointAxis, MotorModel, PhysicsWorld,
-    RigidBodyHandle,
+    GenericJointBuilder, ImpulseJointHandle, JointAxesMask, JointAxis, MotorModel, PhysicsWorld, RigidBodyHandle,
 };
 
-use crate::{Rapier, pose};
+use crate::{Rapier, loads, pose};
 
 /// In radians a second: the spring that stands in for a least length, which Rapier's joints lack.
 const STRUT_FREQUENCY: f32 = 60.0 * TAU;
@@ -148,16 +147,9 @@ impl physics_backend_joints::Provider for Rapier {
         let parameters = &simulation.world.integration_parameters;
         let rate = parameters.num_solver_iterations as f32 / parameters.dt;
         for &number in items::<u32>(joints)? {
-            let (handle, driven) = *simulation.joints.joints.get(number)?;
+            let (handle, _) = *simulation.joints.joints.get(number)?;
             let Some(joint) = simulation.world.impulse_joints.get(handle) else { continue };
-            let GenericJoint { limits, motors, motor_axes, .. } = &joint.data;
-            let is_spring = driven.is_none() && motor_axes.contains(JointAxesMask::LIN_X);
-            let along = |axis: usize| {
-                joint.impulses[axis] + limits[axis].impulse + if is_spring { motors[axis].impulse } else { 0.0 }
-            };
-            loads.extend(
-                &[0, 3].map(|first| (first..first + 3).map(|axis| along(axis).powi(2)).sum::<f32>().sqrt() * rate),
-            )?;
+            loads.extend(&loads::impulses(joint, &simulation.world.bodies).map(|impulse| impulse * rate))?;
         }
         Ok(())
     }

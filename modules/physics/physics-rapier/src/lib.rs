@@ -5,6 +5,7 @@
 mod contacts;
 mod ground;
 mod joints;
+mod loads;
 mod queries;
 mod shapes;
 mod simulation;

@@ -8,7 +8,7 @@ pub const MOUSE_Y: &str = "MouseY";
 pub const WHEEL: &str = "Wheel";
 
 /// Those that are not a letter, a digit or a numbered key.
-const NAMED: &str = "Space Enter Escape Tab Backspace Delete Insert Home End PageUp PageDown CapsLock Pause \
+const NAMED: &str = "Space Enter Escape Tab Backspace Delete Insert Home End PageUp PageDown CapsLock \
     ArrowUp ArrowDown ArrowLeft ArrowRight ShiftLeft ShiftRight ControlLeft ControlRight AltLeft AltRight \
     SuperLeft SuperRight ContextMenu Minus Equal BracketLeft BracketRight Backslash IntlBackslash Semicolon Quote \
     Backquote Comma Period Slash NumpadAdd NumpadSubtract NumpadMultiply NumpadDivide NumpadDecimal NumpadEnter \

@@ -22,6 +22,9 @@ use crate::recording::Recording;
 
 mortise_sdk::module!(Input);
 
+/// An editor learns where a click fell from drawing it, and says so this many frames later.
+const FOCUS_LAG: u8 = 2;
+
 struct Input {
     imports: Imports,
     actions: Actions,
@@ -30,6 +33,8 @@ struct Input {
     /// The window's total when it was last read; none while the pointer is free.
     travel: Option<(f64, f64)>,
     is_focused: bool,
+    /// In how many frames a click takes the pointer, if the game still has the focus then.
+    capture_in: Option<u8>,
     session: Session,
     /// For the next session.
     cued: Option<Recording>,
@@ -56,7 +61,7 @@ struct Arguments {
 impl Input {
     fn new(imports: Imports) -> Result<Self> {
         let (actions, (devices, cursor, travel, session, cued)) = (Actions::new(&imports)?, Default::default());
-        Ok(Self { imports, actions, devices, cursor, travel, is_focused: true, session, cued })
+        Ok(Self { imports, actions, devices, cursor, travel, is_focused: true, capture_in: None, session, cued })
     }
 
     /// The present session's state; none while editing.
@@ -98,10 +103,14 @@ impl Input {
         if batch.reset || !is_meant {
             self.devices.release_keys();
         }
+        self.capture_in = self.capture_in.filter(|_| is_meant).map(|frames| frames - 1);
+        captures |= self.capture_in.take_if(|frames| *frames == 0).is_some();
         for event in &batch.events {
             match &event.input {
                 // The click that takes the pointer does nothing else.
-                Event::Button(change) if change.down && is_meant && may_capture && !captures => captures = true,
+                Event::Button(change) if change.down && is_meant && may_capture && !captures => {
+                    self.capture_in = Some(FOCUS_LAG)
+                }
                 other => self.devices.take(other, is_meant),
             }
             captures &= !matches!(&event.input, Event::Key(key) if key.code == "Escape");
