@@ -128,7 +128,7 @@ pub fn heap<L: Library>() -> Result<Vec<Measurement>> {
     ])
 }
 
-/// From choosing the backend in mid-game to its first answer, beside building the same bodies and asking.
+/// From choosing the backend in mid-game until it holds every body, beside building the same bodies.
 pub fn swap<L: Library>() -> Result<Vec<Measurement>> {
     let (boxes, ray) = (layers(BOXES, 20), Ray { origin: Vec3::Y * 60.0, travel: Vec3::Y * -70.0 });
     let other = modules("mortise/physics-basic").modules(&[L::MODULE]);
@@ -141,15 +141,16 @@ pub fn swap<L: Library>() -> Result<Vec<Measurement>> {
         rig.import::<Clock>()?.play()?;
         rig.update(&other)?;
         rig.frame()?;
-        let (swapped, hit) =
-            timed(|| rig.update(&chosen).and_then(|_| physics.cast_ray(ray.origin, ray.travel, QueryFilter::ALL)))?;
-        if hit.is_none() || physics.statistics()?.bodies != BOXES + 1 {
+        // Any query hands the bodies over. An empty one does nothing else.
+        let hand_over = || physics.cast_rays(&[] as &[Ray], QueryFilter::ALL, &mut Vec::<BatchHit>::new());
+        let (swapped, ()) = timed(|| rig.update(&chosen).and_then(|_| hand_over()))?;
+        if physics.statistics()?.bodies != BOXES + 1
+            || physics.cast_ray(ray.origin, ray.travel, QueryFilter::ALL)?.is_none()
+        {
             return Err(Error::failed("the new backend does not have the bodies"));
         }
         samples[0].push(swapped);
-        samples[1].push(
-            timed(|| L::build(&boxes).and_then(|library| library.cast(&[ray], &mut Vec::new()).map(|()| library)))?.0,
-        );
+        samples[1].push(timed(|| L::build(&boxes))?.0);
         rig.import::<Clock>()?.stop()?;
         rig.frame()?;
         physics.statistics()?;

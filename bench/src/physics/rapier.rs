@@ -27,6 +27,7 @@ impl Library for Rapier {
 
     fn build(boxes: &[Vec3]) -> Result<Self> {
         let mut world = PhysicsWorld::new();
+        world.integration_parameters.contact_clustering = false;
         world.configure_thread_pool(threads()).map_err(Error::failed)?;
         world.insert(
             RigidBodyBuilder::fixed().translation(Vector::Y * -FLOOR.y),

@@ -108,7 +108,8 @@ impl Sink<'_> {
         // SAFETY: this sink has sole use of the buffer, whose first `length` bytes are initialised.
         unsafe {
             let buffer = self.buffer.as_ref();
-            std::slice::from_raw_parts(buffer.data, buffer.length)
+            // Read alone: one wide load of both fields would stall on the length that was just stored.
+            std::slice::from_raw_parts(buffer.data, ptr::read_volatile(&buffer.length))
         }
     }
 

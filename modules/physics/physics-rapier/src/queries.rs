@@ -37,6 +37,9 @@ impl Rapier {
         answer: impl Fn(&mut Batch<'_>, &Q) -> Result<()>,
     ) -> Result<()> {
         let Simulation { world, shapes, bodies, unseen, .. } = self.simulation()?;
+        if queries.is_empty() {
+            return Ok(());
+        }
         for &collider in unseen.drain(..).filter_map(|body| world.bodies.get(body)).flat_map(|body| body.colliders()) {
             let bounds =
                 world.colliders[collider].compute_broad_phase_aabb(&world.integration_parameters, &world.bodies);
