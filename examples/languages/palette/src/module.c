@@ -97,8 +97,7 @@ static bool read_palette(palette_t *palette, char *text, size_t size, mortise_er
     // A colour takes at least five bytes, and the last row may need filling up.
     palette->pixels = mortise_alloc(size / 5 + MOST_COLUMNS, sizeof(pixel_t));
     for (palette->line = 2; text; palette->line++) MORTISE_TRY(read_line(palette, next_line(&text), error));
-    if (palette->count > 0) return true;
-    return mortise_fail(error, MORTISE_ERROR_KIND_INVALID, "add a line such as `255 128 0`", "it has no colours");
+    return true;
 }
 
 bool exports_importer_import(api_string_t *path, mortise_borrow_buffer_t bytes, mortise_borrow_buffer_t data,
@@ -108,6 +107,9 @@ bool exports_importer_import(api_string_t *path, mortise_borrow_buffer_t bytes, 
     char *text = mortise_read(bytes, 1, &size);
     palette_t palette = {.channel_count = 3};
     MORTISE_TRY(read_palette(&palette, text, size, error));
+    if (palette.count == 0) {
+        return mortise_fail(error, MORTISE_ERROR_KIND_INVALID, "add a line such as `255 128 0`", "it has no colours");
+    }
 
     size_t width = palette.columns > 0 ? (size_t)palette.columns : MOST_COLUMNS;
     if (width > palette.count) width = palette.count;

@@ -67,8 +67,8 @@ static bool add_shape(const float half_size[3], uint64_t *shape, mortise_error_t
     return true;
 }
 
-bool exports_physics_backend_begin(math_vec3_t *gravity, module_list_u32_t *layers, mortise_error_t *error) {
-    module_list_u32_free(layers);
+bool exports_physics_backend_begin(math_vec3_t *gravity, api_list_u32_t *layers, mortise_error_t *error) {
+    (void)layers;
     MORTISE_TRY(exports_physics_backend_end(error));
     memcpy(state.gravity, gravity, sizeof state.gravity);
     state.has_begun = true;
