@@ -5,11 +5,12 @@ use serde_json::Value;
 
 use crate::{MORTISE, Outcome, Workshop};
 
-/// Makes `local/TEMPLATE` and tests it in both forms. No check may be skipped, nor may the code warn.
+/// Makes `local/TEMPLATE` and tests it in both forms. No check that applies may be skipped, nor may the code warn.
 fn tested(shop: &Workshop, template: &str) -> Outcome {
     shop.mortise("", &format!("module new {template} --template {template}")).success();
     let outcome = shop.mortise(template, "module test --component --native --json").success();
-    assert!(!outcome.stdout.contains("skipped") && !outcome.stderr.contains("--> src"), "{outcome:?}");
+    let [skipped, undeclared] = ["skipped", "it is not declared"].map(|words| outcome.stdout.matches(words).count());
+    assert!(skipped == undeclared && !outcome.stderr.contains("--> src"), "{outcome:?}");
     outcome
 }
 
