@@ -1,6 +1,7 @@
 //! Mortise's speed targets. Each is a ratio to a baseline that is measured in the same run.
 
 mod calls;
+mod editing;
 mod physics;
 mod playground;
 mod process;
@@ -59,6 +60,9 @@ const GROUPS: &[Group] = &[
     (&["reload-native", "reload-component"], reload::run),
     (&["resolve"], resolve::run),
     (&["startup-200-modules"], startup::run),
+    (&editing::GROWTH, editing::growth),
+    (&["scene-open", "scene-save", "scene-open-growth", "scene-save-growth"], editing::files),
+    (&["sculpt", "sculpt-undo-memory"], editing::dab),
 ];
 
 /// A folder of the checkout.
@@ -67,6 +71,9 @@ fn checkout(path: &str) -> PathBuf {
 }
 
 fn main() -> ExitCode {
+    if let Some(outcome) = editing::serve() {
+        return outcome.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let arguments = Arguments::parse();
     let wanted = |name: &str| name.starts_with(arguments.name.as_deref().unwrap_or_default());
     let groups: Vec<_> = GROUPS.iter().filter(|(names, _)| names.iter().any(|name| wanted(name))).collect();

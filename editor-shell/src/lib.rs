@@ -6,6 +6,7 @@
 mod cli;
 mod editor;
 mod live;
+mod script;
 mod start;
 mod trail;
 mod trust;

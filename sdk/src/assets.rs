@@ -63,6 +63,30 @@ pub struct Model {
     pub images: Vec<Image>,
 }
 
+/// An asset of the kind [`Assembly::KIND`]: other models, put together. It can stand wherever a model does.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Assembly {
+    /// In no special order.
+    pub members: Vec<Member>,
+}
+
+impl Assembly {
+    /// Its kind.
+    pub const KIND: &str = "assembly";
+}
+
+/// One model of an [`Assembly`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    /// The path of a model that is not an assembly itself.
+    pub source: String,
+    /// From that model to the assembly, column by column.
+    pub matrix: [f32; 16],
+    /// sRGB. It replaces the tint of the whole.
+    pub tint: Option<[f32; 4]>,
+}
+
 impl Model {
     /// The asset's `kind`.
     pub const KIND: &str = "model";

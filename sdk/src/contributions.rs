@@ -60,6 +60,7 @@ kinds!(
     Importer = "importers",
     Format = "formats",
     Overlay = "overlays",
+    Tool = "tools",
     Action = "actions"
 );
 
@@ -133,6 +134,9 @@ pub struct Field {
     /// Editors show it only while each of these other fields has one of the listed values.
     #[serde(default)]
     pub when: BTreeMap<String, Vec<Value>>,
+    /// A heading, under which editors show it and the fields of that group that follow it.
+    #[serde(default)]
+    pub group: String,
 }
 
 /// What a [`Field`] holds.
@@ -366,6 +370,9 @@ pub struct Command {
     /// It is sometimes unavailable, and its module says when.
     #[serde(default)]
     pub conditional: bool,
+    /// An editor's dialog asks for its arguments that have defaults too.
+    #[serde(default)]
+    pub asks_all: bool,
     /// The interfaces that a sandboxed module must import to post it. If absent, all that its own
     /// module imports.
     pub uses: Option<Vec<String>>,
@@ -448,4 +455,24 @@ pub struct Action {
     /// The controls that it is bound to unless the project or the player says otherwise.
     #[serde(default)]
     pub bindings: Vec<String>,
+}
+
+/// A way of working in the viewport, which a module carries out through `mortise:tool`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Tool {
+    /// Its name, unique among all tools.
+    pub name: String,
+    /// Its name for people.
+    pub title: String,
+    /// One sentence on what it does.
+    #[serde(default)]
+    pub description: String,
+    /// One of the pictures of `ui.next-icon`. Without one, its button shows its title.
+    pub icon: Option<String>,
+    /// Its place among the tools. Each new hundred starts a group.
+    #[serde(default)]
+    pub order: i32,
+    /// What the user can adjust.
+    #[serde(default)]
+    pub settings: Vec<Field>,
 }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use crate::api::clock::Time;
 use crate::api::document::Document;
-use crate::{Context, Result};
+use crate::{Context, Error, Result};
 
 /// The id of the document's root entity, which holds the scene-wide records.
 pub const SCENE_ROOT: &str = "scene";
@@ -61,6 +61,24 @@ impl Edit {
     /// Sets one field of an existing record.
     pub fn set(&self, id: &str, component: &str, field: &str, value: &impl Serialize) -> Result<()> {
         self.0.set_field(id, component, field, &serde_json::to_string(value)?)
+    }
+}
+
+impl Document {
+    /// The id of the entity that has this id, or else of the only one with this name in any letter case.
+    pub fn resolve(&self, id_or_name: &str) -> Result<String> {
+        if self.entity(id_or_name)?.is_some() {
+            return Ok(id_or_name.to_owned());
+        }
+        let (mut named, lowered) = (self.entities()?, id_or_name.to_lowercase());
+        named.retain(|entity| entity.name.to_lowercase() == lowered);
+        match (named.pop(), named.len()) {
+            (Some(entity), 0) => Ok(entity.id),
+            (Some(_), others) => Err(Error::invalid(format!("{} entities are called `{id_or_name}`", others + 1))
+                .with_hint("rename the one that you mean, or give its id")),
+            (None, _) => Err(Error::not_found(format!("no entity is called `{id_or_name}`"))
+                .with_hint("give a name from the outliner, or an id")),
+        }
     }
 }
 

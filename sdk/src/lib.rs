@@ -64,6 +64,7 @@
 
 pub mod assets;
 pub mod columns;
+pub mod command_line;
 pub mod contributions;
 mod document;
 mod handles;

@@ -64,7 +64,10 @@ pub struct OverlayVertex {
     pub color: [u8; 4],
 }
 
-/// A line of `mortise:overlay`.
+/// The marker column that keeps an entity from being drawn.
+pub const HIDDEN: &str = "hidden";
+
+/// A line of `mortise:overlay` or `mortise:tool`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Line {
@@ -72,4 +75,20 @@ pub struct Line {
     pub ends: [Vec3; 2],
     /// sRGB with straight alpha.
     pub color: [u8; 4],
+}
+
+impl Line {
+    /// The lines that join each point to the next.
+    pub fn through(points: impl IntoIterator<Item = Vec3>, color: [u8; 4]) -> impl Iterator<Item = Self> {
+        let join =
+            move |last: &mut Option<Vec3>, to| Some(last.replace(to).map(|from| Self { ends: [from, to], color }));
+        points.into_iter().scan(None, join).flatten()
+    }
+
+    /// A circle that faces along the unit vector `normal`.
+    pub fn circle(center: Vec3, normal: Vec3, radius: f32, color: [u8; 4]) -> impl Iterator<Item = Self> {
+        let (across, up) = normal.any_orthonormal_pair();
+        let turns = (0..=24_u8).map(|step| (f32::from(step) * std::f32::consts::TAU / 24.0).sin_cos());
+        Self::through(turns.map(move |(sin, cos)| center + (across * cos + up * sin) * radius), color)
+    }
 }

@@ -1,5 +1,6 @@
 //! `mortise check`: opens scenes with no window, and lists what the modules find wrong.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use mortise_kernel::Kernel;
@@ -36,7 +37,7 @@ impl Finding {
     }
 
     fn text(&self) -> String {
-        let entity = self.entity.as_ref().map(|id| format!("`{}` ({id})", self.name.as_deref().unwrap_or_default()));
+        let entity = self.entity.as_ref().zip(self.name.as_ref()).map(|(id, name)| format!("`{name}` ({id})"));
         let scene = [&self.scene].into_iter().filter(|scene| !self.message.contains(*scene));
         let line = Vec::from_iter(scene.chain(&entity).chain([&self.message]).map(String::as_str)).join(": ");
         if self.hint.is_empty() { line } else { format!("{line}\n  fix: {}", self.hint) }
@@ -62,18 +63,22 @@ pub fn perform(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Re
     Ok(Report { json: json!({ "passed": findings.is_empty(), "scenes": scenes, "problems": findings }), text })
 }
 
-/// The start scene, and every file under `assets` that is in a scene format.
+/// The start scene, and every file in a scene format under `assets` or a foreign project's folders.
 fn scenes_of(kernel: &Kernel, project: &Path) -> Result<Vec<String>> {
     let formats =
         contributions::read::<Format>(kernel.import()?)?.into_iter().flat_map(|format| format.value.extensions);
     let endings: Vec<_> = formats.chain(["scene.json".to_owned()]).map(|ending| format!(".{ending}")).collect();
-    let folder = Some(project.join("assets")).filter(|folder| folder.is_dir());
-    let files = folder
-        .map_or(Ok(Vec::new()), |folder| Entry::all_below(&folder))?
-        .into_iter()
-        .map(|file| format!("assets/{}", file.name));
+    let foreign = kernel.import::<Scenes>()?.project()?.into_iter().flat_map(|project| project.folders);
+    let mut files = BTreeSet::new();
+    for folder in
+        foreign.map(|(_, folder)| folder).chain(["assets".to_owned()]).filter(|folder| project.join(folder).is_dir())
+    {
+        files.extend(
+            Entry::all_below(&project.join(&folder))?.into_iter().map(|file| format!("{folder}/{}", file.name)),
+        );
+    }
     let start = kernel.import::<Scenes>()?.start_scene()?;
-    let others = files.filter(|file| {
+    let others = files.into_iter().filter(|file| {
         endings.iter().any(|ending| file.to_lowercase().ends_with(ending)) && Some(file) != start.as_ref()
     });
     Ok(start.iter().cloned().chain(others).collect())
@@ -100,9 +105,9 @@ fn check_scene(kernel: &Kernel, scene: &str) -> Result<Vec<Finding>> {
             findings.push(Finding { entity, name, ..Finding::of(scene, reason) });
         }
     }
-    for problem in document.problems()? {
+    for Problem { entity, reason: problem } in document.problems()? {
         if findings.iter().all(|finding| !finding.message.contains(&problem.message)) {
-            findings.push(Finding::of(scene, problem));
+            findings.push(Finding { entity, ..Finding::of(scene, problem) });
         }
     }
     Ok(findings)

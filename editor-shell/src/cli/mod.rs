@@ -4,11 +4,13 @@ mod build;
 mod check;
 mod compare;
 mod files;
+mod merge;
 mod module;
 mod modules;
 pub mod new;
 mod publish;
 pub mod session;
+mod target;
 pub mod template;
 mod trust;
 
@@ -24,15 +26,20 @@ use mortise_sdk::Result;
 use mortise_sdk::api::log::Level;
 
 use self::session::Session;
+use self::target::Target;
 use crate::live::Live;
+use crate::script::{self, Script};
 use crate::trust::Consent;
 
 /// A game engine and editor in which every subsystem is a module
 #[derive(Parser)]
-#[command(version, override_usage = "mortise [PATH]\n       mortise <COMMAND> [--json]")]
+#[command(
+    version,
+    override_usage = "mortise [PATH]\n       mortise [--project FILE] [--world FILE]\n       mortise <COMMAND> [--json]"
+)]
 struct Arguments {
-    /// A project's folder, or a scene or model, to open in the editor [default: the working directory's project, or the start screen]
-    path: Option<PathBuf>,
+    #[command(flatten)]
+    target: Target,
     #[command(subcommand)]
     command: Option<Command>,
     /// Print the result as one JSON value
@@ -81,6 +88,18 @@ enum Command {
         #[arg(value_name = "OUT")]
         output: PathBuf,
     },
+    /// Run the editor's commands from stdin, one on each line, with a line of JSON in reply to each
+    Shell {
+        #[command(flatten)]
+        target: Target,
+        /// Go on after a line fails; the exit code is still 1
+        #[arg(long)]
+        keep_going: bool,
+    },
+    /// Serve the editor's commands as the tools of an MCP server, on stdio
+    Mcp(Target),
+    /// Merge two versions of a scene by entity and field; git runs this
+    Merge(merge::Arguments),
     #[command(flatten)]
     Manage(modules::Command),
     /// Make, build or test a module of your own
@@ -95,16 +114,20 @@ enum Command {
 
 /// Carries out the program's arguments.
 pub fn main() -> ExitCode {
-    let Arguments { path, command, json, consent, limits } = Arguments::parse();
+    let Arguments { target, command, json, consent, limits } = Arguments::parse();
     limits.impose();
-    let outcome = match (path, command) {
-        (Some(path), None) => edit(&path, consent),
-        (None, None) => start(consent),
-        (None, Some(command)) => perform(command, &consent),
-        (Some(path), Some(_)) => {
-            let message = format!("the path '{}' comes before the command; put the command first", path.display());
-            Arguments::command().error(ErrorKind::ArgumentConflict, message).exit()
-        }
+    if command.is_some() && target.is_given() {
+        let path =
+            target.path.map_or("an option of the editor".to_owned(), |path| format!("the path '{}'", path.display()));
+        Arguments::command()
+            .error(ErrorKind::ArgumentConflict, format!("{path} comes before the command; put the command first"))
+            .exit();
+    }
+    // These have printed their own lines.
+    let json = json && !matches!(command, Some(Command::Shell { .. } | Command::Mcp(_)));
+    let outcome = match command {
+        Some(command) => perform(command, &consent),
+        None => edit(&target, consent),
     };
     // A report of checks is printed whole, even if some failed.
     let has_failures = outcome.as_ref().is_ok_and(|report| report.json["passed"] == false);
@@ -125,25 +148,29 @@ fn perform(command: Command, consent: &Consent) -> Result<Report, Failure> {
         Command::Compare(arguments) => compare::perform(&arguments, consent)?,
         Command::Info { file } => files::info(&file, consent)?,
         Command::Convert { input, output } => files::convert(&input, &output, consent)?,
+        Command::Shell { target, keep_going } => {
+            let failures = script::lines::serve(&Script::start(&target.session()?, consent)?, keep_going)?;
+            Report { json: serde_json::json!({ "passed": failures == 0 }), text: String::new() }
+        }
+        Command::Mcp(target) => script::mcp::serve(&Script::start(&target.session()?, consent)?).map(|()| silence())?,
+        Command::Merge(arguments) => merge::perform(&arguments)?,
         Command::Manage(command) => modules::perform(command, consent)?,
         Command::Module(command) => module::perform(command)?,
         Command::Trust { action } => trust::perform(action)?,
     })
 }
 
-/// Edits the working directory's project, or else shows the start screen.
-fn start(consent: Consent) -> Result<Report, Failure> {
-    let here = mortise_player::paths::absolute(Path::new("."))?;
-    if mortise_registry::Project::find(&here).is_some() {
-        return edit(&here, consent);
-    }
-    crate::start::run(&here)?;
-    Ok(Report { json: serde_json::json!({}), text: String::new() })
+fn silence() -> Report {
+    Report { json: serde_json::json!({}), text: String::new() }
 }
 
-fn edit(path: &Path, consent: Consent) -> Result<Report, Failure> {
-    refuse_mistyped_command(path);
-    let session = Session::open(path)?;
+/// Opens the editor; or the start screen, if nothing is named and the working directory is in no project.
+fn edit(target: &Target, consent: Consent) -> Result<Report, Failure> {
+    target.path.as_deref().into_iter().for_each(refuse_mistyped_command);
+    let session = target.session()?;
+    if !target.is_given() && session.project.is_none() && session.marker().is_none() {
+        return Ok(crate::start::run(&session.locations.project).map(|()| silence())?);
+    }
     let file = session.file.clone();
     if let Some(project) = &session.project {
         // The list is a convenience: a home that cannot be written must not keep the editor shut.
@@ -152,7 +179,7 @@ fn edit(path: &Path, consent: Consent) -> Result<Report, Failure> {
     let live = Live::start(session, consent, Some(Level::Info))?;
     let kernel = live.kernel().clone();
     crate::editor::run(live, file.as_deref()).map_err(|error| Failure::of_run(error, &kernel))?;
-    Ok(Report { json: serde_json::json!({}), text: String::new() })
+    Ok(silence())
 }
 
 /// Any word parses as a path, so the parser itself never suggests a command.

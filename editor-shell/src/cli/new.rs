@@ -14,10 +14,11 @@ use semver::VersionReq;
 use serde_json::json;
 use toml::{Table, Value};
 
+use super::merge;
 use super::session::Session;
 use super::template::{self, Template};
 
-const GIT_IGNORE: &str = ".gitignore";
+/// What is one developer's own.
 const IGNORED: [&str; 2] = [".mortise/", Project::LOCAL_FILE];
 /// The project's name for the registry that its template came from.
 const REGISTRY: &str = "main";
@@ -79,11 +80,18 @@ pub fn create(folder: &Path, template: &Template, registry: Option<&str>) -> Res
             let file = folder.join(name);
             fs::create_dir_all(file.parent().unwrap_or(folder)).and_then(|()| fs::write(file, bytes))?;
         }
-        ignore_local_files(&folder.join(GIT_IGNORE))?;
+        merge::add_lines(&folder.join(".gitignore"), &IGNORED)?;
+        merge::add_lines(&folder.join(".gitattributes"), &merge::ATTRIBUTES)?;
         fs::write(folder.join(Project::FILE), &text)
     };
     write().map_err(|error| unwritable(error.into()))?;
     plan.write()?;
+    if let Err(error) = merge::set_up_repository(folder) {
+        eprintln!(
+            "note: scenes will not merge by entity until `mortise merge --install` is run in a repository: {}",
+            error.message
+        );
+    }
     Ok(name.into_owned())
 }
 
@@ -160,16 +168,4 @@ fn project_file(name: &str, template: &Template, bundle: &Bundle, registry: Opti
         registries = registries.unwrap_or_default(),
         modules = lines.iter().map(line).collect::<String>(),
     ))
-}
-
-/// Adds what is one developer's own to a `.gitignore`, keeping what is there.
-fn ignore_local_files(file: &Path) -> std::io::Result<()> {
-    let mut bytes = if file.exists() { fs::read(file)? } else { Vec::new() };
-    for ignored in IGNORED {
-        if String::from_utf8_lossy(&bytes).lines().all(|line| line.trim() != ignored) {
-            bytes.extend(bytes.last().is_some_and(|&last| last != b'\n').then_some(b'\n'));
-            bytes.extend(format!("{ignored}\n").bytes());
-        }
-    }
-    fs::write(file, bytes)
 }

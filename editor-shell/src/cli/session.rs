@@ -17,6 +17,9 @@ use crate::trust::{Admission, Consent, Request};
 /// The publisher of the built-in modules. The bundle's other modules are examples, which a project has to ask for.
 const BUILT_IN: &str = "mortise/";
 
+/// The setting that tells a format of `--project`.
+const PROJECT_FILE: &str = "project-file";
+
 /// A lock that is ready to start, and where its files are.
 pub struct Session {
     pub plan: Plan,
@@ -38,9 +41,13 @@ impl Session {
         let names_project = absolute.is_dir() || absolute.ends_with(Project::FILE) || absolute.ends_with(Lock::FILE);
         let session = match Project::find(&absolute) {
             Some(folder) => Self::of_project(folder)?,
-            None if names_project => return Err(no_project(&absolute)),
             None => Self::without_project(&absolute)?,
         };
+        let is_marker = !names_project && session.marker().is_some_and(|marker| marker == absolute);
+        if names_project && session.project.is_none() && session.marker().is_none() {
+            return Err(no_project(&absolute));
+        }
+        let names_project = names_project || is_marker;
         Ok(Self { file: (!names_project).then_some(absolute), ..session })
     }
 
@@ -88,6 +95,30 @@ impl Session {
             locations.project = root.to_owned();
         }
         Ok(Self { plan, locations, file: None, project: None, planned: SystemTime::now() })
+    }
+
+    /// The same for another editor's project file, whatever its name. The formats that have such files are told of it.
+    pub fn of_foreign_project(file: &Path) -> Result<Self> {
+        let mut session = Self::without_project(file)?;
+        file.parent().unwrap_or(file).clone_into(&mut session.locations.project);
+        for (name, package) in &session.plan.packages {
+            if formats([package]).any(|format| !format.root_markers.is_empty()) {
+                session
+                    .plan
+                    .lock
+                    .settings
+                    .entry(name.clone())
+                    .or_default()
+                    .insert(PROJECT_FILE.to_owned(), paths::for_module(file)?.into());
+            }
+        }
+        Ok(session)
+    }
+
+    /// The file that makes its folder another editor's project, if one does.
+    pub fn marker(&self) -> Option<PathBuf> {
+        let markers = formats(self.plan.packages.values()).flat_map(|format| format.root_markers);
+        markers.map(|marker| self.locations.project.join(marker)).find(|file| file.is_file())
     }
 
     /// Has the kernel check that the whole lock fits together. No code runs, so this needs no trust.
@@ -153,12 +184,16 @@ pub fn no_project(folder: &Path) -> Error {
         .with_hint("go to a project's folder, or make a project with `mortise new DIR`")
 }
 
-/// The nearest folder above `file` that holds a root marker of a format that reads it.
-fn marked_root<'a, 'b>(file: &'a Path, packages: impl Iterator<Item = &'b Package>) -> Option<&'a Path> {
-    let name = file.file_name()?.to_string_lossy().to_lowercase();
-    let declared = packages.filter_map(|package| package.manifest.contributes.get(Format::KEY)).flatten();
-    let formats = declared.filter_map(|table| table.clone().try_into::<Format>().ok());
-    let reading = formats.filter(|format| format.extensions.iter().any(|ending| name.ends_with(&format!(".{ending}"))));
+fn formats<'a>(packages: impl IntoIterator<Item = &'a Package>) -> impl Iterator<Item = Format> {
+    let declared = packages.into_iter().filter_map(|package| package.manifest.contributes.get(Format::KEY)).flatten();
+    declared.filter_map(|table| table.clone().try_into().ok())
+}
+
+/// The nearest folder that holds a root marker: of any format for a folder, and of one that reads it for a file.
+fn marked_root<'a, 'b>(path: &'a Path, packages: impl Iterator<Item = &'b Package>) -> Option<&'a Path> {
+    let name = path.file_name()?.to_string_lossy().to_lowercase();
+    let reading = formats(packages)
+        .filter(|format| path.is_dir() || format.extensions.iter().any(|ending| name.ends_with(&format!(".{ending}"))));
     let markers: Vec<_> = reading.flat_map(|format| format.root_markers).collect();
-    file.ancestors().skip(1).find(|folder| markers.iter().any(|marker| folder.join(marker).is_file()))
+    path.ancestors().find(|folder| markers.iter().any(|marker| folder.join(marker).is_file()))
 }

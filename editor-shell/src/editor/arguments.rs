@@ -1,13 +1,22 @@
 //! A form for the arguments that a command must be given, made from their declarations.
 
+use std::path::Path;
+
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::Ui;
-use mortise_sdk::contributions::{Field, FieldType};
+use mortise_sdk::contributions::{Command, Field, FieldType};
 use mortise_sdk::{Context, Result};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-pub fn must_be_given(argument: &Field) -> bool {
-    argument.default.is_none() && !argument.optional
+use super::browse::Browse;
+
+/// The arguments that a dialog asks for.
+pub fn asked(command: &Command) -> impl Iterator<Item = &Field> {
+    command
+        .arguments
+        .iter()
+        .filter(|argument| !argument.optional && !argument.hidden && (command.asks_all || argument.default.is_none()))
 }
 
 pub struct Form {
@@ -20,6 +29,7 @@ enum Entry {
     /// One or three; angles are in degrees.
     Numbers(Vec<f64>),
     Text(String),
+    Path(Browse),
     Choice(u32),
     Color(Color),
     /// JSON, as typed.
@@ -38,18 +48,27 @@ fn limits(field: &Field) -> (f64, f64) {
 }
 
 impl Entry {
-    fn new(field: &Field) -> Self {
-        let (min, max) = limits(field);
-        let zero = 0.0_f64.max(min).min(max);
+    fn new(field: &Field, project: &Path) -> Self {
+        let ((min, max), default) = (limits(field), field.default.as_ref().unwrap_or(&Value::Null));
+        let shown = |value: &Value| {
+            value.as_f64().map_or(0.0_f64.max(min).min(max), |it| if is_angle(field) { it.to_degrees() } else { it })
+        };
+        let channels = <[f32; 4]>::deserialize(default)
+            .map(Color::from)
+            .or_else(|_| <[f32; 3]>::deserialize(default).map(Color::from));
+        let json = |empty: &str| Self::Json(field.default.as_ref().map_or_else(|| empty.to_owned(), Value::to_string));
         match field.kind {
-            FieldType::Bool => Self::Flag(false),
-            FieldType::Integer | FieldType::Number | FieldType::Angle => Self::Numbers(vec![zero]),
-            FieldType::Vec3 | FieldType::Rotation => Self::Numbers(vec![zero; 3]),
-            FieldType::Text | FieldType::Asset | FieldType::Entity => Self::Text(String::new()),
-            FieldType::Choice => Self::Choice(0),
-            FieldType::Rgb | FieldType::Rgba => Self::Color(Color::WHITE),
-            FieldType::TextList => Self::Json("[]".into()),
-            FieldType::TextMap | FieldType::Any => Self::Json("{}".into()),
+            FieldType::Bool => Self::Flag(*default == true),
+            FieldType::Integer | FieldType::Number | FieldType::Angle => Self::Numbers(vec![shown(default)]),
+            FieldType::Vec3 | FieldType::Rotation => Self::Numbers((0..3).map(|axis| shown(&default[axis])).collect()),
+            FieldType::Text | FieldType::Entity => Self::Text(default.as_str().unwrap_or_default().to_owned()),
+            FieldType::Asset => Self::Path(Browse::new(project.to_owned())),
+            FieldType::Choice => {
+                Self::Choice(field.options.iter().position(|option| default == option).unwrap_or(0) as u32)
+            }
+            FieldType::Rgb | FieldType::Rgba => Self::Color(channels.unwrap_or(Color::WHITE)),
+            FieldType::TextList => json("[]"),
+            FieldType::TextMap | FieldType::Any => json("{}"),
         }
     }
 
@@ -66,6 +85,10 @@ impl Entry {
                 if let Some(typed) = ui.text(id, text)? {
                     *text = typed;
                 }
+            }
+            Self::Path(browse) => {
+                ui.next_placeholder(&field.description)?;
+                browse.describe_field(ui, id)?;
             }
             Self::Numbers(numbers) => {
                 let ids = if numbers.len() == 1 { &[id.as_str()][..] } else { &["x", "y", "z"] };
@@ -85,7 +108,7 @@ impl Entry {
         let stored = |shown: &f64| if is_angle(field) { shown.to_radians() } else { *shown };
         Ok(match self {
             Self::Flag(on) => json!(on),
-            Self::Text(text) => json!(text),
+            Self::Text(text) | Self::Path(Browse { path: text, .. }) => json!(text),
             Self::Choice(index) => json!(field.options.get(*index as usize)),
             Self::Color(Color { red, green, blue, .. }) if field.kind == FieldType::Rgb => json!([red, green, blue]),
             Self::Color(Color { red, green, blue, alpha }) => json!([red, green, blue, alpha]),
@@ -100,17 +123,16 @@ impl Entry {
 }
 
 impl Form {
-    pub fn new(arguments: &[Field]) -> Self {
-        let wanted = arguments.iter().filter(|argument| must_be_given(argument));
-        Self { rows: wanted.map(|argument| (argument.clone(), Entry::new(argument))).collect() }
+    pub fn new(command: &Command, project: &Path) -> Self {
+        Self { rows: asked(command).map(|argument| (argument.clone(), Entry::new(argument, project))).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
 
-    /// With `focus`, the first field gets the keyboard.
-    pub fn describe(&mut self, ui: Ui, mut focus: bool) -> Result<()> {
+    /// With `focus`, the first field gets the keyboard. True when a double click on a file has completed it.
+    pub fn describe(&mut self, ui: Ui, mut focus: bool) -> Result<bool> {
         for (field, entry) in &mut self.rows {
             ui.next_tooltip(&field.description)?;
             ui.begin_field(&field.label())?;
@@ -120,7 +142,12 @@ impl Form {
             entry.describe(ui, field)?;
             ui.end()?;
         }
-        Ok(())
+        let is_alone = self.rows.len() == 1;
+        let browse = self
+            .rows
+            .iter_mut()
+            .find_map(|(_, entry)| if let Entry::Path(browse) = entry { Some(browse) } else { None });
+        Ok(browse.map_or(Ok(false), |browse| browse.describe_list(ui))? && is_alone)
     }
 
     pub fn values(&self) -> Result<Map<String, Value>> {

@@ -1,5 +1,7 @@
 //! From a wish to its command, by way of any questions: unsaved changes first, then arguments.
 
+use std::path::Path;
+
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::ui::Ui;
 use mortise_sdk::api::workbench::DialogKey;
@@ -68,7 +70,7 @@ impl Editor {
 
     fn proceed(&mut self, intent: Intent) {
         let Intent::Run(command) = intent else { return self.quitting = true };
-        let form = Form::new(&command.value.arguments);
+        let form = Form::new(&command.value, &self.project);
         if !form.is_empty() {
             self.ask(Question::Arguments { command, form, ticket: None });
         } else if let Err(error) = self.post(&command, Map::new()) {
@@ -95,7 +97,7 @@ impl Editor {
         let outcome = match (&mut dialog.question, answer) {
             (_, Answer::Cancel) => return Ok(()),
             (Question::Unsaved { then, path }, _) => {
-                let saved = if answer == Answer::Accept { save(self.services, path) } else { Ok(()) };
+                let saved = if answer == Answer::Accept { save(self.services, &self.project, path) } else { Ok(()) };
                 if saved.is_ok() {
                     self.proceed(then.clone());
                     return Ok(());
@@ -119,16 +121,21 @@ impl Editor {
         };
         match ticket.map(|ticket| self.services.commands.outcome(ticket)) {
             Some(Ok(Some(_))) => self.dialog = None,
+            // Its module has a question, which takes the dialog's place.
+            Some(Err(_)) if self.services.has_question() => self.dialog = None,
             Some(Err(error)) => (*ticket, *failure, *wants_focus) = (None, Some(error), true),
             _ => {}
         }
     }
 }
 
-fn save(services: Services, typed: &str) -> Result<()> {
+fn save(services: Services, project: &Path, typed: &str) -> Result<()> {
     let path = services.scenes.path()?.unwrap_or_else(|| typed.to_owned());
     if path.is_empty() {
         return Err(Error::invalid("the scene has no file yet").with_hint("type a path to save it to"));
+    }
+    if path == typed && project.join(&path).exists() {
+        return Err(Error::invalid(format!("`{path}` exists already")).with_hint("type another path"));
     }
     services.scenes.save(&path)
 }
@@ -137,6 +144,7 @@ impl Dialog {
     fn describe(&mut self, services: Services) -> Result<Option<Answer>> {
         let Services { ui, workbench, scenes, .. } = services;
         let focus = std::mem::take(&mut self.wants_focus);
+        let mut is_complete = false;
         let (key, accept) = match &mut self.question {
             Question::Unsaved { path, .. } => {
                 let key = workbench.describe_dialog("Unsaved Changes")?;
@@ -151,7 +159,7 @@ impl Dialog {
                 if !command.value.description.is_empty() {
                     ui.note(&command.value.description)?;
                 }
-                form.describe(ui, focus)?;
+                is_complete = form.describe(ui, focus)?;
                 (key, "OK")
             }
         };
@@ -171,7 +179,7 @@ impl Dialog {
             answer = Some(Answer::Cancel);
         }
         ui.next_primary()?;
-        if ui.button(accept)? {
+        if ui.button(accept)? || is_complete {
             answer = Some(Answer::Accept);
         }
         ui.end()?;

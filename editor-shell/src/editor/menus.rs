@@ -7,13 +7,13 @@ use mortise_sdk::contributions::{self, Command, Contributed};
 use mortise_sdk::{Error, ErrorKind, Result};
 
 use super::Services;
-use super::dialogs::Intent;
+use super::own;
 use super::panels::Panels;
+use super::preferences::Preferences;
 use super::status::Status;
 
-const QUIT_KEYS: &str = "Ctrl+Q";
 /// These menus come first; the rest follow by name.
-const LEADING_MENUS: [&str; 2] = ["File", "Edit"];
+const LEADING_MENUS: [&str; 4] = ["File", "Edit", "Add", "Entity"];
 const WINDOW_MENU: &str = "Window";
 
 pub type Declared = Rc<Contributed<Command>>;
@@ -35,12 +35,9 @@ fn group(command: &Command) -> (Option<&str>, i32) {
     (command.menu.as_deref(), command.order.div_euclid(100))
 }
 
-fn first_keys(command: &Command) -> String {
-    shown_keys(command.keys.first().map_or("", String::as_str))
-}
-
 fn shown_keys(keys: &str) -> String {
-    if cfg!(target_os = "macos") { keys.replace("Ctrl", "Cmd") } else { keys.to_owned() }
+    let keys = keys.replace("Comma", ",");
+    if cfg!(target_os = "macos") { keys.replace("Ctrl", "Cmd") } else { keys }
 }
 
 /// Why a command cannot run now, if it cannot.
@@ -50,21 +47,38 @@ pub fn unavailable(services: Services, command: &Declared) -> Option<String> {
 }
 
 impl Menus {
-    pub fn read(services: Services) -> Result<Self> {
-        let mut commands: Vec<_> = contributions::read::<Command>(services.modules)?.into_iter().map(Rc::new).collect();
+    pub fn read(services: Services, preferences: &Preferences) -> Result<Self> {
+        let mut commands: Vec<_> =
+            own::commands()?.into_iter().chain(contributions::read(services.modules)?).map(Rc::new).collect();
         commands.sort_by(|a, b| {
             let [a, b] = [a, b].map(|command| (command.value.menu.as_deref().map(rank), command.value.order));
             a.cmp(&b)
         });
         let declared = commands.iter().filter_map(|command| command.value.menu.as_deref());
-        let mut titles: Vec<_> = declared.chain([LEADING_MENUS[0], WINDOW_MENU]).collect();
+        let mut titles: Vec<_> = declared.chain([WINDOW_MENU]).collect();
         titles.sort_by_key(|title| rank(title));
         titles.dedup();
         let titles = titles.into_iter().map(str::to_owned).collect();
 
-        let (mut bindings, mut taken) = (Vec::new(), HashSet::from([QUIT_KEYS.to_lowercase()]));
+        // The user's bindings come first, then the shell's, so that no module takes those.
+        let mut bindings = Vec::new();
         for command in &commands {
-            for keys in &command.value.keys {
+            bindings.extend(
+                preferences
+                    .keys
+                    .get(&command.value.name)
+                    .into_iter()
+                    .flatten()
+                    .map(|keys| (keys.clone(), command.clone())),
+            );
+        }
+        let (chosen, mut taken) =
+            (HashSet::<_>::from_iter(bindings.iter().map(|(keys, _)| keys.to_lowercase())), HashSet::new());
+        let mut usual =
+            Vec::from_iter(commands.iter().filter(|command| !preferences.keys.contains_key(&command.value.name)));
+        usual.sort_by_key(|command| command.module != own::SHELL);
+        for command in usual {
+            for keys in command.value.keys.iter().filter(|keys| !chosen.contains(&keys.to_lowercase())) {
                 if taken.insert(keys.to_lowercase()) {
                     bindings.push((keys.clone(), command.clone()));
                 } else {
@@ -80,8 +94,20 @@ impl Menus {
         Ok(Self { commands, titles, bindings })
     }
 
+    pub fn commands(&self) -> impl Iterator<Item = &Declared> {
+        self.commands.iter()
+    }
+
+    /// A command's first binding, for people; empty if it has none.
+    pub fn keys_of(&self, command: &Declared) -> String {
+        self.bindings
+            .iter()
+            .find(|(_, bound)| Rc::ptr_eq(bound, command))
+            .map_or(String::new(), |(keys, _)| shown_keys(keys))
+    }
+
     /// Describes both bars and binds the keys. Returns what the user asked for.
-    pub fn describe(&mut self, services: Services, panels: &mut Panels, status: &Status) -> Result<Option<Intent>> {
+    pub fn describe(&mut self, services: Services, panels: &mut Panels, status: &Status) -> Result<Option<Declared>> {
         let Services { workbench, ui, .. } = services;
         workbench.describe_menu_bar()?;
         let mut asked = None;
@@ -98,7 +124,7 @@ impl Menus {
         Ok(self.keys(services)?.or(asked))
     }
 
-    fn menu(&self, services: Services, title: &str, panels: &mut Panels) -> Result<Option<Intent>> {
+    fn menu(&self, services: Services, title: &str, panels: &mut Panels) -> Result<Option<Declared>> {
         let Services { workbench, ui, .. } = services;
         let is_open = workbench.begin_menu(title)?;
         let (mut asked, mut last_group) = (None, None);
@@ -112,24 +138,20 @@ impl Menus {
             ui.next_enabled(reason.is_none())?;
             ui.next_tooltip(reason.as_ref().unwrap_or(&command.description))?;
             ui.next_icon(command.icon.as_deref().unwrap_or_default())?;
-            let dots = if command.arguments.iter().any(super::arguments::must_be_given) { "…" } else { "" };
-            if workbench.menu_item(&format!("{}{dots}", command.title), &first_keys(command), false)? {
-                asked = Some(Intent::Run(declared.clone()));
+            let dots = if super::arguments::asked(command).next().is_some() { "…" } else { "" };
+            if workbench.menu_item(&format!("{}{dots}", command.title), &self.keys_of(declared), false)? {
+                asked = Some(declared.clone());
             }
         }
-        if last_group.is_some() && [LEADING_MENUS[0], WINDOW_MENU].contains(&title) {
-            ui.separator()?;
-        }
         if title == WINDOW_MENU {
+            last_group.map_or(Ok(()), |_| ui.separator())?;
             panels.describe_menu()?;
-        } else if title == LEADING_MENUS[0] && workbench.menu_item("Quit", &shown_keys(QUIT_KEYS), false)? {
-            asked = Some(Intent::Quit);
         }
         ui.end()?;
         Ok(asked)
     }
 
-    fn toolbar(&self, services: Services) -> Result<Option<Intent>> {
+    fn toolbar(&self, services: Services) -> Result<Option<Declared>> {
         let ui = services.ui;
         let (mut asked, mut last_group) = (None, None);
         for declared in self.commands.iter().filter(|command| command.value.toolbar) {
@@ -138,23 +160,25 @@ impl Menus {
                 ui.separator()?;
             }
             let reason = unavailable(services, declared);
-            let keys = if command.keys.is_empty() { String::new() } else { format!("  ({})", first_keys(command)) };
+            let keys = Some(self.keys_of(declared))
+                .filter(|keys| !keys.is_empty())
+                .map_or(String::new(), |keys| format!("  ({keys})"));
             let detail = reason.as_ref().unwrap_or(&command.description);
             ui.next_tooltip(format!("{}{keys}\n{detail}", command.title).trim_end())?;
             ui.next_enabled(reason.is_none())?;
             ui.next_icon(command.icon.as_deref().unwrap_or_default())?;
             if ui.button(&command.title)? {
-                asked = Some(Intent::Run(declared.clone()));
+                asked = Some(declared.clone());
             }
         }
         Ok(asked)
     }
 
-    fn keys(&mut self, services: Services) -> Result<Option<Intent>> {
-        let mut asked = services.workbench.chord(QUIT_KEYS)?.then_some(Intent::Quit);
+    fn keys(&mut self, services: Services) -> Result<Option<Declared>> {
+        let mut asked = None;
         self.bindings.retain(|(keys, command)| match services.workbench.chord(keys) {
             Ok(true) => {
-                asked = Some(Intent::Run(command.clone()));
+                asked = Some(command.clone());
                 true
             }
             Err(error) if error.kind == ErrorKind::Invalid => {

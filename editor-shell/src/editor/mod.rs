@@ -1,29 +1,37 @@
 //! The editor's window: its loop, and the menus, dialogs and layout around the panels.
 //!
 //! Everything shown is made from what modules contribute. The shell owns no panel, and its only
-//! commands are Quit and those of the Window menu.
+//! commands are about itself: Quit, the palette, preferences and the Window menu.
 
 mod arguments;
+mod browse;
 mod dialogs;
 mod jobs;
 mod layout;
 mod menus;
+mod own;
+mod palette;
 mod panels;
+mod preferences;
 mod review;
+mod saved;
 mod status;
+mod toasts;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use mortise_kernel::Kernel;
 use mortise_sdk::api::clock::Clock;
 use mortise_sdk::api::commands::Commands;
 use mortise_sdk::api::document::Document;
+use mortise_sdk::api::files::Files;
 use mortise_sdk::api::frame::Frame;
 use mortise_sdk::api::jobs::Jobs;
 use mortise_sdk::api::log::{Level, Log};
 use mortise_sdk::api::modules::Modules;
 use mortise_sdk::api::monitor::Monitor;
+use mortise_sdk::api::questions::Questions;
 use mortise_sdk::api::scenes::Scenes;
 use mortise_sdk::api::ui::Ui;
 use mortise_sdk::api::window::Window;
@@ -33,13 +41,18 @@ use mortise_sdk::{All, Error, Optional, Result};
 
 use self::dialogs::{Dialog, Intent};
 use self::menus::Menus;
+use self::own::Own;
 use self::panels::Panels;
+use self::preferences::Preferences;
 use self::review::{Chosen, Review};
 use self::status::Status;
+use self::toasts::Toasts;
 use crate::live::{Live, News};
 
 /// How often an idle editor looks whether a module has asked for a frame.
 const IDLE_POLL: Duration = Duration::from_millis(50);
+/// How often it looks for files that other programs have changed.
+const FILE_POLL: Duration = Duration::from_millis(400);
 /// Paces frames where the display does not, as under a bare X server or while minimised.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
 /// A longer gap between frames is idleness or a stall, not time to simulate.
@@ -80,6 +93,7 @@ struct Services {
     clock: Clock,
     commands: Commands,
     document: Document,
+    files: Files,
     frame: Frame,
     handlers: All<command::Command>,
     jobs: Optional<Jobs>,
@@ -87,6 +101,7 @@ struct Services {
     modules: Modules,
     monitor: Monitor,
     panels: All<panel::Panel>,
+    questions: Optional<Questions>,
     scenes: Scenes,
     ui: Ui,
     window: Window,
@@ -102,6 +117,7 @@ impl Services {
             clock: kernel.import()?,
             commands: kernel.import()?,
             document: kernel.import()?,
+            files: kernel.import()?,
             frame: kernel.import()?,
             handlers: kernel.import_all()?,
             jobs: kernel.import_optional()?,
@@ -109,9 +125,14 @@ impl Services {
             modules: kernel.import()?,
             monitor: kernel.import()?,
             panels: kernel.import_all()?,
+            questions: kernel.import_optional()?,
             scenes: kernel.import()?,
             ui: kernel.import()?,
         })
+    }
+
+    fn has_question(&self) -> bool {
+        self.questions.get().is_some_and(|questions| matches!(questions.waiting(), Ok(Some(_))))
     }
 
     fn warn(&self, error: &Error) {
@@ -131,7 +152,13 @@ struct Editor {
     menus: Menus,
     panels: Panels,
     status: Status,
+    toasts: Toasts,
+    preferences: Preferences,
+    project: PathBuf,
     dialog: Option<Dialog>,
+    own: Option<Own>,
+    /// One of its own dialogs has changed something, so another frame is due.
+    is_stirred: bool,
     live: Live,
     review: Review,
     chosen: Option<Chosen>,
@@ -146,7 +173,12 @@ impl Editor {
             menus: Menus::default(),
             panels: Panels::new(services)?,
             status: Status::new(services),
+            toasts: Toasts::default(),
+            preferences: Preferences::load(services)?,
+            project: services.monitor.project_folder()?.into(),
             dialog: None,
+            own: None,
+            is_stirred: false,
             live,
             review: Review::default(),
             chosen: None,
@@ -159,7 +191,7 @@ impl Editor {
         self.services.window.pump(0.0)?;
         self.frame(Duration::ZERO)?;
         let (mut last_frame, mut failing_since) = (Instant::now(), None);
-        let mut due = Some(last_frame);
+        let (mut due, mut last_look) = (Some(last_frame), last_frame);
         while !self.quitting {
             let earliest = last_frame + SHORTEST_FRAME;
             let wait = due.map_or(IDLE_POLL, |due| due.max(earliest).saturating_duration_since(Instant::now()));
@@ -167,8 +199,11 @@ impl Editor {
             if window.close_requested {
                 self.pursue(Intent::Quit)?;
             }
-            let stirred = self.follow_modules();
-            let now = Instant::now();
+            let (mut stirred, now) = (self.follow_modules(), Instant::now());
+            if now - last_look > FILE_POLL {
+                last_look = now;
+                stirred |= self.services.files.look_for_changes().unwrap_or_default();
+            }
             if !(kernel.take_wake() || stirred || window.active || due.is_some_and(|due| due <= now)) {
                 continue;
             }
@@ -214,12 +249,13 @@ impl Editor {
         let Services { workbench, frame, modules, .. } = self.services;
         let revision = modules.revision()?;
         if self.revision != Some(revision) {
-            self.menus = Menus::read(self.services)?;
+            self.menus = Menus::read(self.services, &self.preferences)?;
             self.panels.read()?;
             self.revision = Some(revision);
         }
         self.panels.sync_layout()?;
 
+        self.preferences.apply(self.services)?;
         workbench.begin_frame()?;
         while self.pass()? {}
         let delay = workbench.end_frame()?.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -228,7 +264,12 @@ impl Editor {
         }
         self.follow_dialog_command();
         let concerns = self.concerns()?;
-        if self.status.update(concerns)? || self.chosen.is_some() || self.panels.layout_is_pending() {
+        let toasts_due = self.toasts.update(self.services, self.status.is_following())?;
+        let delay = delay.into_iter().chain(toasts_due).min();
+        if self.status.update(concerns)? | std::mem::take(&mut self.is_stirred)
+            || self.chosen.is_some()
+            || self.panels.layout_is_pending()
+        {
             return Ok(Some(Duration::ZERO));
         }
         if delay != Some(Duration::ZERO) {
@@ -244,11 +285,15 @@ impl Editor {
         for panel in workbench.begin_pass()? {
             self.panels.draw(&panel)?;
         }
-        if let Some(intent) = self.menus.describe(self.services, &mut self.panels, &self.status)? {
-            self.pursue(intent)?;
+        if let Some(command) = self.menus.describe(self.services, &mut self.panels, &self.status)? {
+            self.run_command(command)?;
         }
-        self.describe_dialog()?;
-        self.describe_review()?;
+        if self.dialog.is_some() {
+            self.describe_dialog()?;
+        } else if !self.describe_own()? {
+            self.describe_review()?;
+        }
+        self.toasts.describe(self.services)?;
         self.review.is_open |= self.status.describe()?;
         workbench.end_pass()
     }

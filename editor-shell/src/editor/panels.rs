@@ -2,17 +2,15 @@
 //! layout in the project.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mortise_sdk::api::log::Level;
 use mortise_sdk::contributions::{self, Contributed, Dock, Panel};
-use mortise_sdk::{Context, Error, ErrorKind, Result};
+use mortise_sdk::{Error, ErrorKind, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Services;
 use super::layout::Layout;
+use super::{Services, saved};
 
 const LAYOUT_FILE: &str = ".mortise/layout.json";
 
@@ -52,7 +50,7 @@ impl Panels {
     pub fn new(services: Services) -> Result<Self> {
         let project = PathBuf::from(services.monitor.project_folder()?);
         let file = project.join("mortise.toml").is_file().then(|| project.join(LAYOUT_FILE));
-        let arrangement = file.as_deref().map_or(Ok(Arrangement::default()), load).unwrap_or_else(|error| {
+        let arrangement = file.as_deref().map_or(Ok(Arrangement::default()), saved::load).unwrap_or_else(|error| {
             services.warn(&error.within("the default layout is used"));
             Arrangement::default()
         });
@@ -157,7 +155,7 @@ impl Panels {
     /// A layout is a comfort, so a failure to keep it is only a warning.
     pub fn save_layout(&mut self) {
         if let Some(file) = self.file.as_deref().filter(|_| std::mem::take(&mut self.is_unsaved))
-            && let Err(error) = store(file, &self.arrangement).within(file.display())
+            && let Err(error) = saved::store(file, &self.arrangement)
         {
             self.services.warn(&error.within("the layout was not saved"));
         }
@@ -219,22 +217,4 @@ impl Panels {
         self.is_pending = true;
         self.note_change();
     }
-}
-
-fn load(file: &Path) -> Result<Arrangement> {
-    match fs::read_to_string(file) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Arrangement::default()),
-        text => {
-            serde_json::from_str(text.within(file.display())?.trim_start_matches('\u{feff}')).within(file.display())
-        }
-    }
-}
-
-fn store(file: &Path, arrangement: &Arrangement) -> io::Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    fs::create_dir_all(folder)?;
-    let mut partial = tempfile::NamedTempFile::new_in(folder)?;
-    partial.write_all(&serde_json::to_vec_pretty(arrangement)?)?;
-    partial.persist(file)?;
-    Ok(())
 }

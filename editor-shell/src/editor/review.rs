@@ -176,7 +176,7 @@ impl Editor {
     pub(super) fn describe_review(&mut self) -> Result<()> {
         let (ui, workbench, review) = (self.services.ui, self.services.workbench, &mut self.review);
         let pages: Vec<_> = self.status.concerns().chunks(CONCERNS_A_PAGE).collect();
-        if !review.is_open || self.dialog.is_some() || pages.is_empty() {
+        if !review.is_open || pages.is_empty() {
             return Ok(());
         }
         // Enter means nothing here: trust is given by its own button, never by a key meant for something else.

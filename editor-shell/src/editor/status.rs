@@ -29,6 +29,8 @@ struct Facts {
 pub struct Status {
     services: Services,
     facts: Facts,
+    /// The end of the window's title.
+    program: String,
     message: Option<Message>,
     /// The message has not been shown yet.
     is_news: bool,
@@ -49,7 +51,9 @@ pub fn scene_name(services: Services) -> Result<String> {
 
 impl Status {
     pub fn new(services: Services) -> Self {
-        Self { services, facts: Facts::default(), message: None, is_news: false, waiting: Vec::new() }
+        let foreign = services.scenes.project().ok().flatten();
+        let program = foreign.map_or("Mortise".to_owned(), |project| format!("{} - Mortise", project.title));
+        Self { services, program, facts: Facts::default(), message: None, is_news: false, waiting: Vec::new() }
     }
 
     pub fn note(&mut self, text: String) {
@@ -66,6 +70,10 @@ impl Status {
     /// Shows how a command ends.
     pub fn follow(&mut self, ticket: u64, title: &str) {
         self.waiting.push((ticket, title.to_owned()));
+    }
+
+    pub fn is_following(&self) -> bool {
+        !self.waiting.is_empty()
     }
 
     /// Catches up after a frame. True if there is something new to show.
@@ -99,7 +107,7 @@ impl Status {
             file.strip_prefix(&project).and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(file)
         });
         Ok(Facts {
-            title: format!("{}{mark} - Mortise", scene_name(self.services)?),
+            title: format!("{}{mark} - {}", scene_name(self.services)?, self.program),
             file: format!("{file}{mark}"),
             mode: time.playing.then_some(if time.paused { ("Paused", PAUSED) } else { ("Playing", PLAYING) }),
             concerns,

@@ -1,10 +1,17 @@
 //! The command line, through the real `mortise` and `mortise-player` and the built bundle.
 
 mod bad_input;
+mod bloom;
+mod examples;
 mod files;
+mod library;
+mod losses;
+mod mcp;
 mod physics;
 mod playing;
+mod prefabs;
 mod projects;
+mod script;
 mod trust;
 
 use std::env::consts::EXE_SUFFIX;

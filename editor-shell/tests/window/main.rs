@@ -2,6 +2,9 @@
 //!
 //! With `MORTISE_SCREENSHOTS` set to a folder, the tests save pictures of their steps there.
 
+mod building;
+mod comforts;
+mod guards;
 mod inspector;
 mod jobs;
 mod journey;

@@ -132,7 +132,7 @@ fn reloads_during_play(placement: &str) -> Result<()> {
     session.editor.save_screenshot(&format!("trust-spin-{placement}"))?;
     session.editor.click("dialog > Trust Its Folder")?;
     session.editor.wait_for_words("spin", "Spinning entities: 1")?;
-    session.editor.menu("Entity", "Add Box")?;
+    session.editor.menu("Add", "Box")?;
     let at_rest = session.run(&pose)?;
     session.editor.key("F5")?;
 

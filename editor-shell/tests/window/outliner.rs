@@ -33,7 +33,7 @@ fn rows_are_selected_revealed_searched_and_follow_edits() -> Result<()> {
     session.editor.save_screenshot("outliner-duplicated")?;
     session.editor.key("Delete")?;
     session.editor.wait_for("the copies to go", |editor| Ok(editor.find("outliner > Ball 2")?.is_none()))?;
-    session.editor.menu("Entity", "Add Ramp")?;
+    session.editor.menu("Add", "Ramp")?;
     session.editor.wait_for_text("inspector > name", "Ramp")?;
 
     session.run("select.id id=s1500")?;

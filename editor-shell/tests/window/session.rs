@@ -40,8 +40,36 @@ impl Session {
         Self::open(folder, "level.scene.json")
     }
 
+    /// A file beside the scene's.
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.folder.path().join(path)
+    }
+
+    /// A field of a record, with its default.
+    pub fn field(&mut self, id: &str, component: &str, field: &str) -> Result<Value> {
+        Ok(self.run(&format!("entity.get id={id}"))?["components"][component][field].take())
+    }
+
+    /// Waits until the History panel lists these steps.
+    pub fn expect_steps(&mut self, labels: &[&str]) -> Result<()> {
+        self.editor.click("tabs > History")?;
+        self.editor.wait_for(&format!("the steps {labels:?}"), |editor| {
+            Ok(editor
+                .widgets()?
+                .iter()
+                .filter(|row| row.is_in("history") && row.kind == "tree-row")
+                .skip(1)
+                .map(|row| &row.text)
+                .eq(labels))
+        })?;
+        Ok(self.editor.click("tabs > Outliner")?)
+    }
+
     /// Types a line into the console.
     pub fn enter(&mut self, line: &str) -> Result<()> {
+        if self.editor.find("console > command")?.is_none() {
+            self.editor.click("tabs > Console")?;
+        }
         let prompt = self.editor.widget("console > command")?;
         if !prompt.selected {
             self.editor.click_at(prompt.center())?;

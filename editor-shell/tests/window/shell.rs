@@ -97,7 +97,7 @@ fn menus_keys_and_the_toolbar_run_declared_commands() -> Result<()> {
     editor.key("ctrl+z")?;
     editor.wait_for_words("status-bar", "Undo: ")?;
 
-    editor.menu("Entity", "Add Box")?;
+    editor.menu("Add", "Box")?;
     assert_eq!(editor.title()?, "Main* - Mortise");
     editor.click("toolbar > Undo")?;
     assert_eq!(editor.title()?, "Main - Mortise");
@@ -130,7 +130,7 @@ fn unsaved_changes_are_never_dropped_unasked() -> Result<()> {
     let project = Project::new()?;
     let original = fs::read(project.path(SCENE))?;
     let mut editor = project.open()?;
-    editor.menu("Entity", "Add Box")?;
+    editor.menu("Add", "Box")?;
     editor.menu("File", "Quit")?;
     editor.wait_for_text("dialog > title", "Unsaved Changes")?;
     editor.save_screenshot("shell-unsaved")?;
@@ -147,13 +147,13 @@ fn unsaved_changes_are_never_dropped_unasked() -> Result<()> {
     assert!(editor.find("dialog > title")?.is_none());
     assert!(fs::read_to_string(project.path("a copy.scene.json"))?.contains("\"Box\""));
 
-    editor.menu("Entity", "Add Sphere")?;
+    editor.menu("Add", "Sphere")?;
     editor.key("ctrl+n")?;
     editor.click("dialog > Don't Save")?;
     assert!(editor.find("outliner > Box")?.is_none());
     assert!(!fs::read_to_string(project.path("a copy.scene.json"))?.contains("\"Sphere\""));
 
-    editor.menu("Entity", "Add Light")?;
+    editor.menu("Add", "Light")?;
     editor.key("ctrl+q")?;
     editor.click("dialog > Save")?;
     editor.wait_for_words("dialog", "no file yet")?;

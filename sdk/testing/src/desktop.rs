@@ -34,11 +34,23 @@ use self::widgets::Snapshot;
 pub use self::widgets::Widget;
 
 /// How long a condition may take. It is generous because a machine under load draws slowly.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// `MORTISE_PATIENCE` gives other seconds, so that a failure comes sooner.
+fn patience() -> Duration {
+    Duration::from_secs(std::env::var("MORTISE_PATIENCE").ok().and_then(|seconds| seconds.parse().ok()).unwrap_or(120))
+}
+
 const POLL: Duration = Duration::from_millis(10);
 
 /// A child process that ends when this is dropped.
 struct Process(Child);
+
+impl Process {
+    fn start(command: &mut Command, output: &Path) -> Result<Self> {
+        let file = File::create(output)?;
+        let child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn();
+        child.map(Self).within(command.get_program().display())
+    }
+}
 
 impl Drop for Process {
     fn drop(&mut self) {
@@ -77,24 +89,21 @@ impl Desktop {
             .env_remove("WAYLAND_SOCKET")
     }
 
-    /// Starts the editor and waits until it takes input.
+    /// Starts the editor and waits until it takes input. The command is used up.
     pub fn launch(self, command: &mut Command) -> Result<Editor> {
-        let widgets = self.folder.path().join("widgets.json");
-        let output = self.folder.path().join("output.txt");
-        let file = File::create(&output)?;
+        let (widgets, output) = (self.folder.path().join("widgets.json"), self.folder.path().join("output.txt"));
         self.prepare(command).env("MORTISE_WIDGETS", &widgets);
-        let child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn();
-        let process = Process(child.within(command.get_program().display())?);
-        let mut editor = Editor { process, desktop: self, widgets, output, marks: 0 };
-        editor.wait_for("the first frame", |editor| Ok(editor.frames()? > 0))?;
-        editor.settle()?;
-        Ok(editor)
+        let mut command = std::mem::replace(command, Command::new(""));
+        let process = Process::start(&mut command, &output)?;
+        let mut editor = Editor { process, command, desktop: self, widgets, output, marks: 0 };
+        editor.await_first_frame().map(|()| editor)
     }
 }
 
 /// A running editor. Dropping it ends the editor and its desktop.
 pub struct Editor {
     process: Process,
+    command: Command,
     desktop: Desktop,
     widgets: PathBuf,
     output: PathBuf,
@@ -103,6 +112,19 @@ pub struct Editor {
 }
 
 impl Editor {
+    fn await_first_frame(&mut self) -> Result<()> {
+        self.wait_for("the first frame", |editor| Ok(editor.frames()? > 0))?;
+        self.settle()
+    }
+
+    /// Kills the editor, and starts it again as before.
+    pub fn relaunch(&mut self) -> Result<()> {
+        self.process.0.kill().and_then(|()| self.process.0.wait())?;
+        fs::remove_file(&self.widgets)?;
+        (self.process, self.marks) = (Process::start(&mut self.command, &self.output)?, 0);
+        self.await_first_frame()
+    }
+
     /// Asks `condition` until it holds. Fails, naming `what`, if the editor ends or takes too long.
     pub fn wait_for(&mut self, what: &str, mut condition: impl FnMut(&mut Self) -> Result<bool>) -> Result<()> {
         let start = Instant::now();
@@ -110,7 +132,7 @@ impl Editor {
             if let Some(status) = self.process.0.try_wait()? {
                 return Err(self.failure(&format!("the editor ended ({status}) before {what}")));
             }
-            if start.elapsed() > PATIENCE {
+            if start.elapsed() > patience() {
                 return Err(self.failure(&format!("gave up waiting for {what}")));
             }
             std::thread::sleep(POLL);
@@ -121,7 +143,7 @@ impl Editor {
     /// Waits until the editor has ended.
     pub fn wait_for_exit(&mut self) -> Result<ExitStatus> {
         let start = Instant::now();
-        while start.elapsed() < PATIENCE {
+        while start.elapsed() < patience() {
             if let Some(status) = self.process.0.try_wait()? {
                 return Ok(status);
             }

@@ -6,9 +6,9 @@
 mod cache;
 mod checking;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use mortise_sdk::api::{assets, importer::Asset};
+use mortise_sdk::api::{assets, files::PathBatch, importer::Asset};
 use mortise_sdk::contributions::{self, Contributed, Importer};
 use mortise_sdk::{Context, Error, Result, Sink};
 use serde::Deserialize;
@@ -46,13 +46,22 @@ struct Library {
     /// The modules that run as components.
     sandboxed: BTreeSet<String>,
     cache: Cache,
+    /// For each file that an asset is made from, the assets' paths.
+    users: HashMap<String, BTreeSet<String>>,
 }
 
 impl Library {
     fn new(imports: Imports) -> Result<Self> {
         let settings: Settings = mortise_sdk::settings(imports.host)?;
         let cache = Cache::new(settings.cache_megabytes.saturating_mul(1 << 20));
-        Ok(Self { imports, importers: Vec::new(), revision: None, sandboxed: BTreeSet::new(), cache })
+        Ok(Self {
+            imports,
+            importers: Vec::new(),
+            revision: None,
+            sandboxed: BTreeSet::new(),
+            cache,
+            users: HashMap::new(),
+        })
     }
 
     /// Takes up changed modules, whose importers may give other results.
@@ -83,6 +92,15 @@ impl Library {
                 list => error.with_hint(format!("convert it to one of {list}, or add an importer to mortise.toml")),
             }
         })
+    }
+
+    /// Imports, and notes what to watch. The side files of one that fails are those of its last success.
+    fn import_and_watch(&mut self, path: &str, origin: Origin, data: &mut Sink<'_>) -> Result<Asset> {
+        let asset = self.import(path, origin, data);
+        for file in asset.iter().flat_map(|asset| &asset.dependencies).map(String::as_str).chain([path]) {
+            self.users.entry(file.to_owned()).or_default().insert(path.to_owned());
+        }
+        asset
     }
 
     fn import(&mut self, path: &str, origin: Origin, data: &mut Sink<'_>) -> Result<Asset> {
@@ -122,11 +140,17 @@ impl Library {
 
 impl assets::Provider for Library {
     fn load(&mut self, path: &str, data: &mut Sink<'_>) -> Result<Asset> {
-        self.import(path, Origin::Data, data)
+        self.import_and_watch(path, Origin::Data, data)
     }
 
     fn load_chosen(&mut self, path: &str, data: &mut Sink<'_>) -> Result<Asset> {
-        self.import(path, Origin::User, data)
+        self.import_and_watch(path, Origin::User, data)
+    }
+
+    fn changes(&mut self, since: u64) -> Result<PathBatch> {
+        let PathBatch { cursor, paths } = self.imports.files.changes(since)?;
+        let users: BTreeSet<_> = paths.iter().filter_map(|file| self.users.get(file)).flatten().collect();
+        Ok(PathBatch { cursor, paths: users.into_iter().cloned().collect() })
     }
 }
 

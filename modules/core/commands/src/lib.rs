@@ -4,10 +4,12 @@
 
 mod arguments;
 mod permission;
+mod questions;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use mortise_sdk::api::commands::{self, Posted};
+use mortise_sdk::api::questions::Question;
 use mortise_sdk::api::reload;
 use mortise_sdk::contributions::{self, Command, Contributed};
 use mortise_sdk::{Context, Error, ErrorKind, Result, Sink, log};
@@ -29,14 +31,16 @@ struct Commands {
     /// The tickets that are queued or running, with the sandboxed modules that each was posted for.
     unfinished: BTreeMap<u64, Vec<String>>,
     outcomes: VecDeque<(u64, Vec<String>, Result<String>)>,
+    /// Each with its answer, until that is collected.
+    questions: Vec<(Question, Option<u32>)>,
 }
 
 impl Commands {
     fn new(imports: Imports) -> Result<Self> {
         // The epoch keeps tickets from before a restart from naming later commands.
         let last_ticket = u64::from(imports.host.epoch()?) << 32;
-        let (declared, queue, unfinished, outcomes) = Default::default();
-        Ok(Self { imports, declared, revision: None, last_ticket, queue, unfinished, outcomes })
+        let (declared, queue, unfinished, outcomes, questions) = Default::default();
+        Ok(Self { imports, declared, revision: None, last_ticket, queue, unfinished, outcomes, questions })
     }
 
     fn is_taken(&self, ticket: u64) -> bool {

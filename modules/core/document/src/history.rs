@@ -1,11 +1,11 @@
 //! The steps that can be undone and redone.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use mortise_sdk::api::document::{self, Change};
 
-use crate::operation::{Operation, revert};
-use crate::tree::Tree;
+use crate::operation::{Action, Operation, revert};
+use crate::tree::{Id, Tree};
 
 /// Older steps are forgotten.
 const STEP_LIMIT: usize = 10_000;
@@ -29,13 +29,24 @@ pub struct History {
     saved_revision: u64,
     /// Whether the last step may still grow. An undo, a redo or a save ends it.
     open: bool,
+    /// The parts whose first values that step holds, by entity, component and pointer.
+    parts: HashSet<(Id, String, String)>,
 }
 
 impl History {
     /// Adds a step that has been applied, given the operations that take it back.
-    pub fn push(&mut self, label: String, merge: Option<String>, operations: Vec<Operation>) {
+    pub fn push(&mut self, label: String, merge: Option<String>, mut operations: Vec<Operation>) {
         self.undone.clear();
-        match self.done.back_mut().filter(|last| self.open && merge.is_some() && last.merge == merge) {
+        let last = self.done.back_mut().filter(|last| self.open && merge.is_some() && last.merge == merge);
+        self.parts.retain(|_| last.is_some());
+        // A stroke passes over the same parts again and again.
+        operations.retain(|Operation { id, action }| match action {
+            Action::Part { component, pointer, .. } => {
+                self.parts.insert((id.clone(), component.clone(), pointer.clone()))
+            }
+            _ => true,
+        });
+        match last {
             // A drag sets the same fields on every frame, and only their first values are needed.
             Some(last) if is_repeat(&last.operations, &operations) => {}
             Some(last) => last.operations.extend(operations),
@@ -78,6 +89,27 @@ impl History {
         self.undone.drain(..self.undone.iter().rposition(is_stale).map_or(0, |index| index + 1));
         self.latest_revision += 1;
         (self.saved_revision, self.open) = (self.latest_revision, false);
+    }
+
+    /// For content that is not what any file holds.
+    pub fn unsaved() -> Self {
+        Self { revision: 1, latest_revision: 1, ..Self::default() }
+    }
+
+    pub fn counts(&self) -> (u32, u32) {
+        (self.done.len() as u32, self.undone.len() as u32)
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.done.iter().chain(self.undone.iter().rev())
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &String> {
+        self.steps().map(|step| &step.label)
+    }
+
+    pub fn find_tile_keys<'a>(&'a self, found: &mut impl FnMut(&'a str)) {
+        self.steps().flat_map(|step| &step.operations).for_each(|operation| operation.find_tile_keys(found));
     }
 
     pub fn mark_saved(&mut self) {

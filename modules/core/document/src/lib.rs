@@ -4,6 +4,7 @@
 //! otherwise kept untouched. It reads and writes bytes, never files.
 
 mod history;
+mod journal;
 mod operation;
 mod problems;
 mod schemas;
@@ -11,14 +12,16 @@ mod transaction;
 mod tree;
 mod upgrade;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mortise_scene_file::{Scene, Tiles};
+use mortise_sdk::api::checker::Problem;
 use mortise_sdk::api::document::{self, Change, ChangeBatch, EntityInfo, Entry, OutdatedComponent};
 use mortise_sdk::{Context, Error, ErrorKind, EventLog, Result, SCENE_ROOT, Sink};
 use serde_json::Value;
 
 use crate::history::History;
+use crate::journal::Journal;
 use crate::schemas::{Schemas, place_of};
 use crate::transaction::{Edit, Staged};
 use crate::tree::{Node, Place, Tree};
@@ -30,11 +33,15 @@ const LOG_CAPACITY: usize = 1 << 16;
 /// How deeply a record may nest. It is well within what a file may, so any scene can be loaded again.
 const RECORD_DEPTH_LIMIT: usize = 64;
 
+/// Unused tiles are looked for once all tiles take this many bytes, and then each time that they have doubled.
+const FIRST_SWEEP: usize = 16 << 20;
+
 struct Store {
     imports: Imports,
     schemas: Schemas,
     tree: Tree,
     tiles: Tiles,
+    sweep_at: usize,
     history: History,
     /// By calling module, so that none can commit what another left behind when it failed.
     staged: HashMap<String, Staged>,
@@ -48,6 +55,7 @@ impl Store {
             schemas: Schemas::read(imports.modules)?,
             tree: Tree::new(root, entities, &versions),
             tiles,
+            sweep_at: FIRST_SWEEP,
             history: History::default(),
             staged: HashMap::new(),
             log: EventLog::new(imports.host.epoch()?, LOG_CAPACITY),
@@ -81,6 +89,26 @@ impl Store {
         self.imports.host.wake()
     }
 
+    fn replace(&mut self, tree: Tree, tiles: Tiles, history: History) -> Result<()> {
+        self.sweep_at = FIRST_SWEEP.max(2 * tiles.bytes());
+        (self.tree, self.tiles, self.history, self.staged) = (tree, tiles, history, HashMap::new());
+        self.log.reset();
+        self.imports.host.wake()
+    }
+
+    /// Drops the tiles that a stroke went through on its way, and those of forgotten steps.
+    fn sweep_tiles(&mut self) {
+        let is_needed = self.staged.values().any(|staged| !staged.edits.is_empty());
+        if self.tiles.bytes() < self.sweep_at || is_needed {
+            return;
+        }
+        let mut used = HashSet::new();
+        self.tree.find_tile_keys(&mut |key| used.extend([key]));
+        self.history.find_tile_keys(&mut |key| used.extend([key]));
+        self.tiles.retain(|key| used.contains(key));
+        self.sweep_at = FIRST_SWEEP.max(2 * self.tiles.bytes());
+    }
+
     /// Moves through the history, and tells followers if that did anything.
     fn travel(&mut self, step: impl FnOnce(&mut History, &mut Tree, &mut Vec<Change>) -> bool) -> Result<bool> {
         let mut changes = Vec::new();
@@ -107,10 +135,27 @@ fn describe(id: &str, node: &Node) -> EntityInfo {
 impl document::Provider for Store {
     fn load(&mut self, scene: &[u8]) -> Result<()> {
         let Scene { root, entities, versions, tiles } = Scene::parse(scene)?;
-        self.tree = Tree::new(root, entities, &versions);
-        (self.tiles, self.history, self.staged) = (tiles, History::default(), HashMap::new());
-        self.log.reset();
-        self.imports.host.wake()
+        self.replace(Tree::new(root, entities, &versions), tiles, History::default())
+    }
+
+    fn recover(&mut self, journal: &[u8]) -> Result<()> {
+        let (tree, tiles) = journal::recover(journal)?;
+        self.replace(tree, tiles, History::unsaved())
+    }
+
+    fn journal(&mut self, afresh: bool, entries: &mut Sink<'_>) -> Result<bool> {
+        if let Some(module) = self.imports.host.sandboxed_callers()?.first() {
+            return Err(Error::new(
+                ErrorKind::Denied,
+                format!("`{module}` is sandboxed, so it cannot keep the journal"),
+            ));
+        }
+        if let Some(journal) = self.tree.journal.as_mut().filter(|_| !afresh) {
+            return entries.extend(&journal.take(&self.tiles)?).map(|()| false);
+        }
+        let (journal, whole) = Journal::begin(&self.tree, &self.tiles)?;
+        self.tree.journal = Some(journal);
+        entries.extend(&whole).map(|()| true)
     }
 
     fn save(&mut self, scene: &mut Sink<'_>) -> Result<()> {
@@ -161,7 +206,7 @@ impl document::Provider for Store {
         Ok(u32::try_from(self.tree.count(component)).unwrap_or(u32::MAX))
     }
 
-    fn problems(&mut self) -> Result<Vec<Error>> {
+    fn problems(&mut self) -> Result<Vec<Problem>> {
         self.refresh_schemas()?;
         Ok(problems::find(&self.tree, &self.schemas, &self.tiles))
     }
@@ -195,6 +240,7 @@ impl document::Provider for Store {
         self.refresh_schemas()?;
         let changes = upgrade::apply(component, records, &mut self.tree, &self.schemas)?;
         self.history.forget_records(component);
+        self.tree.journal = None;
         self.announce(changes)
     }
 
@@ -232,6 +278,11 @@ impl document::Provider for Store {
         self.stage(id, parse(component, value).map(edit))
     }
 
+    fn set_part(&mut self, id: &str, component: &str, pointer: &str, value: &str) -> Result<()> {
+        let edit = |value| Edit::SetPart { component: component.to_owned(), pointer: pointer.to_owned(), value };
+        self.stage(id, parse(component, value).map(edit))
+    }
+
     fn remove_record(&mut self, id: &str, component: &str) -> Result<()> {
         self.stage(id, Ok(Edit::RemoveRecord(component.to_owned())))
     }
@@ -244,6 +295,7 @@ impl document::Provider for Store {
             return Ok(());
         }
         self.history.push(label, merge, inverse);
+        self.sweep_tiles();
         self.announce(changes)
     }
 
@@ -261,6 +313,14 @@ impl document::Provider for Store {
 
     fn status(&mut self) -> Result<document::History> {
         Ok(self.history.status())
+    }
+
+    fn step_counts(&mut self) -> Result<(u32, u32)> {
+        Ok(self.history.counts())
+    }
+
+    fn step_labels(&mut self, first: u32, count: u32) -> Result<Vec<String>> {
+        Ok(self.history.labels().skip(first as usize).take(count as usize).cloned().collect())
     }
 
     fn put_tile(&mut self, bytes: &[u8]) -> Result<String> {

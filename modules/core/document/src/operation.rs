@@ -1,8 +1,10 @@
 //! The small, reversible changes that every edit is made of.
 
+use mortise_scene_file::find_tile_keys;
 use mortise_sdk::api::document::Change;
 use serde_json::Value;
 
+use crate::journal::Entry;
 use crate::tree::{Id, Node, Place, Record, Tree};
 
 /// A change that is known to fit the tree that it will be applied to.
@@ -29,11 +31,21 @@ pub enum Action {
         field: String,
         value: Option<Value>,
     },
+    /// The pointer leads to a value.
+    Part {
+        component: String,
+        pointer: String,
+        value: Value,
+    },
 }
 
 impl Operation {
     /// Makes the change, adds what it touched to `changes`, and returns the operation that takes it back.
     pub fn apply(self, tree: &mut Tree, changes: &mut Vec<Change>) -> Self {
+        tree.journal.take_if(|journal| journal.is_overgrown());
+        if let Some(journal) = &mut tree.journal {
+            journal.entries.push(Entry::of(&self));
+        }
         let id = self.id;
         let change = |component: Option<&String>| Change { id: id.to_string(), component: component.cloned() };
         changes.push(change(self.action.component()));
@@ -56,8 +68,22 @@ impl Operation {
             Action::Field { component, field, value } => {
                 Action::Field { value: tree.swap_field(&id, &component, &field, value), component, field }
             }
+            Action::Part { component, pointer, value } => {
+                Action::Part { value: tree.swap_part(&id, &component, &pointer, value), component, pointer }
+            }
         };
         Self { id, action }
+    }
+
+    /// Calls `found` with the key of each tile that it would bring back.
+    pub fn find_tile_keys<'a>(&'a self, found: &mut impl FnMut(&'a str)) {
+        match &self.action {
+            Action::Insert(node, _) => node.values().for_each(|value| find_tile_keys(value, found)),
+            Action::Record { record: Some((_, Record { value, .. })), .. }
+            | Action::Field { value: Some(value), .. }
+            | Action::Part { value, .. } => find_tile_keys(value, found),
+            _ => {}
+        }
     }
 
     /// Whether it would write a record of the component, or a part of one.
@@ -85,7 +111,9 @@ impl Operation {
 impl Action {
     fn component(&self) -> Option<&String> {
         match self {
-            Self::Record { component, .. } | Self::Field { component, .. } => Some(component),
+            Self::Record { component, .. } | Self::Field { component, .. } | Self::Part { component, .. } => {
+                Some(component)
+            }
             Self::Insert(..) | Self::Remove | Self::Rename(_) | Self::Move(_) => None,
         }
     }

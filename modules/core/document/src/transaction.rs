@@ -7,6 +7,7 @@ use mortise_sdk::api::document::Change;
 use mortise_sdk::{Context, Error, Result, SCENE_ROOT};
 use serde_json::Value;
 
+use crate::RECORD_DEPTH_LIMIT;
 use crate::operation::{Action, Operation, revert};
 use crate::schemas::{Schemas, place_of};
 use crate::tree::{Id, Node, Place, Record, Tree};
@@ -19,6 +20,7 @@ pub enum Edit {
     Move(Place),
     SetRecord { component: String, value: Value },
     SetField { component: String, field: String, value: Value },
+    SetPart { component: String, pointer: String, value: Value },
     RemoveRecord(String),
 }
 
@@ -74,6 +76,7 @@ impl Transaction<'_> {
             Edit::Move(place) => self.relocate(id, place)?,
             Edit::SetRecord { component, value } => self.set_record(id, component, value)?,
             Edit::SetField { component, field, value } => self.set_field(id, component, field, value)?,
+            Edit::SetPart { component, pointer, value } => self.set_part(id, component, pointer, value)?,
             Edit::RemoveRecord(component) => {
                 if self.tree.find(id)?.records().contains_key(&component) {
                     self.run(id, Action::Record { component, record: None });
@@ -158,6 +161,25 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    fn set_part(&mut self, id: &Id, component: String, pointer: String, value: Value) -> Result<()> {
+        let place = place_of(id, self.tree.find(id)?, &component).to_string();
+        let field = pointer.split('/').nth(1).unwrap_or_default().replace("~1", "/").replace("~0", "~");
+        let old = self.tree.record(id, &component).and_then(|record| record.value.pointer(&pointer));
+        let old = old.filter(|_| !field.is_empty()).ok_or_else(|| {
+            Error::not_found(format!("{place} stores nothing at `{pointer}`")).with_hint("set the whole field first")
+        })?;
+        if pointer.matches('/').count() + depth(&value) > RECORD_DEPTH_LIMIT {
+            return Err(Error::limit(format!("{place} would nest more than {RECORD_DEPTH_LIMIT} levels deep")));
+        }
+        if !is_unchanged(old, &value) {
+            self.run(id, Action::Part { component: component.clone(), pointer, value });
+        }
+        let record = self.tree.record(id, &component).expect("it was just read");
+        self.schemas
+            .check_field(&component, record, &field, record.value.get(&field).unwrap_or(&Value::Null))
+            .within(place)
+    }
+
     /// A scene notes one version for each component, so its records may not end up with two.
     fn check_versions(&self) -> Result<()> {
         let touched: BTreeSet<_> = self.changes.iter().filter_map(|change| change.component.as_ref()).collect();
@@ -168,6 +190,14 @@ impl Transaction<'_> {
             .with_hint("replace or remove all of them in one step, or use the version of the module that wrote them")),
             None => Ok(()),
         }
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

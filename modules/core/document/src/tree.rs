@@ -10,6 +10,8 @@ use mortise_scene_file::{Entity, EntityView, FIRST_VERSION, Object, Tiles};
 use mortise_sdk::{Error, Result, SCENE_ROOT};
 use serde_json::Value;
 
+use crate::journal::Journal;
+
 pub type Id = Rc<str>;
 
 /// The space left between the ranks of siblings. It can be halved 64 times before they are renumbered.
@@ -36,6 +38,15 @@ pub struct Node {
 impl Node {
     pub fn named(name: String) -> Self {
         Self { name, ..Self::default() }
+    }
+
+    pub fn holding(name: String, records: IndexMap<String, Record>, unknown: Object) -> Self {
+        Self { records, unknown, ..Self::named(name) }
+    }
+
+    /// All its JSON.
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.records.values().map(|record| &record.value).chain(self.unknown.values())
     }
 
     pub fn records(&self) -> &IndexMap<String, Record> {
@@ -69,19 +80,20 @@ struct Usage {
 pub struct Tree {
     nodes: HashMap<Id, Node>,
     usage: HashMap<String, Usage>,
+    /// None until someone keeps one, and when it has to start afresh.
+    pub journal: Option<Journal>,
 }
 
 impl Tree {
     /// Builds the tree from a checked scene's entities.
     pub fn new(root: Entity, entities: Vec<Entity>, versions: &BTreeMap<String, u32>) -> Self {
-        let mut tree = Self { nodes: HashMap::with_capacity(entities.len() + 1), usage: HashMap::new() };
+        let mut tree = Self { nodes: HashMap::with_capacity(entities.len() + 1), usage: HashMap::new(), journal: None };
         for Entity { id, name, parent, components, unknown } in std::iter::once(root).chain(entities) {
             let with_version = |(component, value)| {
                 let version = versions.get(&component).copied().unwrap_or(FIRST_VERSION);
                 (component, Record { value, version })
             };
-            let node =
-                Node { unknown, records: components.into_iter().map(with_version).collect(), ..Node::named(name) };
+            let node = Node::holding(name, components.into_iter().map(with_version).collect(), unknown);
             let id = Id::from(id);
             tree.add(&id, node);
             if &*id != SCENE_ROOT {
@@ -208,6 +220,18 @@ impl Tree {
             Some(value) => fields.insert(field.to_owned(), value),
             None => fields.shift_remove(field),
         }
+    }
+
+    /// Replaces the value that a pointer leads to, and returns the old one.
+    pub fn swap_part(&mut self, id: &str, component: &str, pointer: &str, new: Value) -> Value {
+        std::mem::replace(
+            self.node_mut(id).records[component].value.pointer_mut(pointer).expect("the part exists"),
+            new,
+        )
+    }
+
+    pub fn find_tile_keys<'a>(&'a self, found: &mut impl FnMut(&'a str)) {
+        self.nodes.values().flat_map(Node::values).for_each(|value| mortise_scene_file::find_tile_keys(value, found));
     }
 
     fn entry(&self, id: &str) -> (&Id, &Node) {

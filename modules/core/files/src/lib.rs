@@ -4,16 +4,18 @@
 
 mod bounds;
 mod replace;
+mod watch;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use mortise_sdk::api::files::{self, FileInfo};
+use mortise_sdk::api::files::{self, FileInfo, PathBatch};
 use mortise_sdk::{Error, Result, Sink};
 
 use crate::bounds::{Access, Bounds};
+use crate::watch::Watch;
 
 mortise_sdk::module!(Disk);
 
@@ -23,6 +25,7 @@ const SIZE_LIMIT: u64 = 1 << 30;
 struct Disk {
     imports: Imports,
     bounds: Bounds,
+    watch: Watch,
 }
 
 impl Disk {
@@ -30,6 +33,7 @@ impl Disk {
         let monitor = imports.monitor;
         Ok(Self {
             imports,
+            watch: Watch::new(imports.host.epoch()?),
             bounds: Bounds { project: monitor.project_folder()?.into(), home: monitor.home_folder()?.into() },
         })
     }
@@ -50,16 +54,48 @@ impl Disk {
 
 impl files::Provider for Disk {
     fn read(&mut self, path: &str, bytes: &mut Sink<'_>) -> Result<()> {
-        read(&self.locate(path, Access::Read)?, bytes).map_err(|error| explain(&error, "read", path))
+        let file = self.locate(path, Access::Read)?;
+        self.watch.add(path, &file);
+        read(&file, bytes).map_err(|error| explain(&error, "read", path))
     }
 
     fn read_confined(&mut self, path: &str, bytes: &mut Sink<'_>) -> Result<()> {
         let file = self.bounds.confine(path, Access::Read, "the module that reads such files")?;
+        self.watch.add(path, &file);
         read(&file, bytes).map_err(|error| explain(&error, "read", path))
     }
 
     fn write(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        replace::replace(&self.locate(path, Access::Write)?, bytes).map_err(|error| explain(&error, "write", path))
+        let file = self.locate(path, Access::Write)?;
+        replace::replace(&file, bytes).map_err(|error| explain(&error, "write", path))?;
+        self.watch.note(&file);
+        self.imports.host.wake()
+    }
+
+    fn rename(&mut self, from: &str, to: &str) -> Result<()> {
+        let (source, target) = (self.locate(from, Access::Write)?, self.locate(to, Access::Write)?);
+        // Where letter case does not count, a name may differ from the old one in that alone.
+        if target.symlink_metadata().is_ok() && target.canonicalize().ok() != source.canonicalize().ok() {
+            return Err(Error::invalid(format!("cannot move `{from}`: `{to}` exists")).with_hint("choose another name"));
+        }
+        let moved = source.metadata().and_then(|_| fs::create_dir_all(target.parent().unwrap_or(&target)));
+        moved.and_then(|()| fs::rename(&source, &target)).map_err(|error| explain(&error, "move", from))?;
+        [source, target].iter().for_each(|file| self.watch.note(file));
+        self.imports.host.wake()
+    }
+
+    fn watch(&mut self, path: &str) -> Result<()> {
+        self.locate(path, Access::Read).map(|file| self.watch.add(path, &file))
+    }
+
+    fn changes(&mut self, since: u64) -> Result<PathBatch> {
+        let mut batch = self.watch.since(since);
+        batch.paths.retain(|path| self.locate(path, Access::Read).is_ok());
+        Ok(batch)
+    }
+
+    fn look_for_changes(&mut self) -> Result<bool> {
+        Ok(self.watch.look())
     }
 
     fn metadata(&mut self, path: &str) -> Result<Option<FileInfo>> {
@@ -76,7 +112,9 @@ impl files::Provider for Disk {
 
     fn list(&mut self, path: &str) -> Result<Vec<String>> {
         let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
-        let listing = fs::read_dir(self.locate(path, Access::Read)?).and_then(|entries| entries.map(name).collect());
+        let folder = self.locate(path, Access::Read)?;
+        self.watch.add(path, &folder);
+        let listing = fs::read_dir(folder).and_then(|entries| entries.map(name).collect());
         let mut names: Vec<_> = listing.map_err(|error| explain(&error, "list", path))?;
         names.sort();
         Ok(names)

@@ -3,14 +3,19 @@
 //! The document loads and saves through this, and scene formats translate to and from it. It checks
 //! the file's structure and knows no component.
 
+mod merge;
 mod read;
+mod references;
 mod tiles;
+mod transfer;
 mod tree;
 mod write;
 
 use std::collections::BTreeMap;
 
+pub use merge::{Conflict, merge};
 pub use mortise_json::Object;
+pub use references::References;
 pub use tiles::{Tiles, find_tile_keys};
 pub use tree::{TREE_DEPTH_LIMIT, sort_as_tree};
 pub use write::{EntityView, write};

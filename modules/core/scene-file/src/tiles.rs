@@ -1,6 +1,7 @@
 //! Pieces of large arrays, stored by hash.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use mortise_sdk::{Error, Result};
@@ -13,14 +14,39 @@ const HASH_BYTES: usize = 16;
 
 /// Tiles by key. A key is `tile:` and 32 hex digits of the content's SHA-256.
 #[derive(Clone, Debug, Default)]
-pub struct Tiles(BTreeMap<String, Vec<u8>>);
+pub struct Tiles {
+    by_key: BTreeMap<String, Rc<[u8]>>,
+    bytes: usize,
+}
 
 impl Tiles {
     /// Stores a tile and returns its key.
     pub fn put(&mut self, bytes: &[u8]) -> String {
         let key = format!("{PREFIX}{}", hex::encode(&Sha256::digest(bytes)[..HASH_BYTES]));
-        self.0.entry(key.clone()).or_insert_with(|| bytes.to_vec());
+        self.insert(&key, || bytes.into());
         key
+    }
+
+    fn insert(&mut self, key: &str, content: impl FnOnce() -> Rc<[u8]>) {
+        if !self.by_key.contains_key(key) {
+            self.bytes += self.by_key.entry(key.to_owned()).or_insert_with(content).len();
+        }
+    }
+
+    /// Stores all of another's.
+    pub fn take_in(&mut self, other: &Self) {
+        other.by_key.iter().for_each(|(key, content)| self.insert(key, || Rc::clone(content)));
+    }
+
+    /// Drops the tiles whose keys are not wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.by_key.retain(|key, _| is_wanted(key));
+        self.bytes = self.by_key.values().map(|content| content.len()).sum();
+    }
+
+    /// The size of them all.
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// Stores a tile as a file holds it, checking it against its key.
@@ -36,17 +62,17 @@ impl Tiles {
     /// A tile's bytes.
     pub fn get(&self, key: &str) -> Result<&[u8]> {
         let missing = || Error::not_found(format!("the scene has no tile `{key}`")).with_hint(RESTORE);
-        self.0.get(key).map(Vec::as_slice).ok_or_else(missing)
+        self.by_key.get(key).map(|content| &**content).ok_or_else(missing)
     }
 
     /// A tile as a file holds it.
     pub fn encoded(&self, key: &str) -> Option<String> {
-        self.0.get(key).map(|bytes| BASE64_STANDARD.encode(bytes))
+        self.by_key.get(key).map(|bytes| BASE64_STANDARD.encode(bytes))
     }
 
     /// Every key, sorted.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.by_key.keys().map(String::as_str)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Choosing a format by how a file's name ends, in any letter case.
 
-use mortise_sdk::api::scene_format::SceneFormat;
+use mortise_sdk::api::scene_format::{ForeignProject, SceneFormat};
 use mortise_sdk::contributions::{self, Format, Importer};
-use mortise_sdk::{Result, log};
+use mortise_sdk::{Context, Result, log};
 
 use crate::Imports;
 
@@ -11,6 +11,26 @@ pub enum Codec {
     /// Nothing has to.
     Native,
     Module(SceneFormat),
+}
+
+impl Codec {
+    /// A file's bytes as a native scene.
+    pub fn translate(&self, path: &str, bytes: Vec<u8>) -> Result<Vec<u8>> {
+        let (Self::Module(format), mut scene) = (self, Vec::new()) else { return Ok(bytes) };
+        format.open(path, &bytes, &mut scene).within(path).map(|()| scene)
+    }
+}
+
+/// What the first format that knows the project's folder says of it.
+pub fn foreign_project(imports: &Imports) -> Result<Option<ForeignProject>> {
+    for format in contributions::read::<Format>(imports.modules)? {
+        if !format.value.root_markers.is_empty()
+            && let Some(project) = imports.scene_format.of(&format.module)?.project()?
+        {
+            return Ok(Some(project));
+        }
+    }
+    Ok(None)
 }
 
 /// The endings that the present modules read, in lower case with their first dot.

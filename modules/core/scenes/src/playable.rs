@@ -63,7 +63,10 @@ impl Session {
 }
 
 impl hook::Provider for Session {
-    fn run(&mut self, _name: &str, time: Time) -> Result<()> {
+    fn run(&mut self, name: &str, time: Time) -> Result<()> {
+        if name != "playable" {
+            return self.follow_answers().and(self.follow_disk());
+        }
         if self.checked_session.replace(time.session) == Some(time.session) {
             return Ok(());
         }

@@ -11,11 +11,12 @@ use serde_json::{Value, json};
 
 use crate::baking::{self, Direction};
 use crate::fields::{self, Field, vector_value, within};
+use crate::library::Library;
 use crate::origin::Origin;
 use crate::pose::Pose;
 use crate::validate::is_named;
 use crate::world::{Form, Item};
-use crate::{carried, terrain};
+use crate::{carried, prefab, terrain};
 
 /// By Bloom's convention no such file exists, so an entity that names it is shown as a box.
 const MARKER_MODEL: &str = "assets/models/_gizmo_box.glb";
@@ -38,20 +39,21 @@ pub fn choose_form(entity: &Entity, terrain_is_free: bool) -> Form {
     }
 }
 
-pub struct Exporter {
+pub struct Exporter<'a> {
+    library: &'a Library,
     /// A record of defaults for each component, since Bloom wants every field written out.
     defaults: HashMap<String, Object>,
 }
 
-impl Exporter {
-    pub fn new(modules: Modules) -> Result<Self> {
+impl<'a> Exporter<'a> {
+    pub fn new(modules: Modules, library: &'a Library) -> Result<Self> {
         let mut defaults = HashMap::new();
         for schema in contributions::read::<Schema>(modules)? {
             let fields =
                 schema.value.fields.iter().map(|field| (field.name.clone(), mortise_fields::default_of(field)));
             defaults.entry(schema.value.name.clone()).or_insert_with(|| fields.collect());
         }
-        Ok(Self { defaults })
+        Ok(Self { library, defaults })
     }
 
     /// The object for an entity that is at `pose` in the world. Only a terrain can fail.
@@ -73,7 +75,7 @@ impl Exporter {
                 terrain::put(&mut object, entity.components.get("terrain").unwrap_or(&Value::Null), tiles)
                     .within(format_args!("the terrain `{}`", entity.name))?;
             }
-            Form::Entity => records.entity(&mut object),
+            Form::Entity => records.entity(&mut object, self.library),
             Form::Light => {
                 object.insert("kind".to_owned(), "point".into());
                 fields::POSITION.put(&mut object, Some(&position));
@@ -131,15 +133,18 @@ impl Records<'_> {
         within(object, "environment", |inner| self.put_all("environment", &fields::ENVIRONMENT, inner));
     }
 
-    fn entity(&self, object: &mut Object) {
+    fn entity(&self, object: &mut Object, library: &Library) {
         let (marker, transform) = (MARKER_MODEL.into(), self.pose.record());
-        let is_prefab = object.get("prefabRef").is_some_and(is_named);
         let source = self.stored("model", fields::MODEL_REF.name).filter(|source| is_named(source));
-        if source.is_some() && is_prefab {
-            object.shift_remove("prefabRef");
+        let known = object.get("prefabRef").and_then(Value::as_str).filter(|id| !id.is_empty());
+        let prefab = source
+            .and_then(Value::as_str)
+            .filter(|path| prefab::is_prefab(path))
+            .map(|path| library.id_of(path, known));
+        fields::MODEL_REF.put(object, prefab.is_none().then(|| source.unwrap_or(&marker)));
+        if prefab.is_some() || object.get("prefabRef").is_none_or(is_named) {
+            object.insert("prefabRef".to_owned(), prefab.into());
         }
-        object.entry("prefabRef").or_insert(Value::Null);
-        fields::MODEL_REF.put(object, source.or((!is_prefab).then_some(&marker)));
         within(object, "transform", |inner| {
             fields::TRANSFORM.iter().for_each(|field| field.put(inner, transform.get(field.name)));
         });

@@ -6,6 +6,7 @@ use mortise_sdk::Result;
 use serde_json::{Value, json};
 
 use crate::fields::{self, take_all, vector, within};
+use crate::library::Library;
 use crate::origin::Origin;
 use crate::placeholders::{self, Palette};
 use crate::pose::Pose;
@@ -14,15 +15,16 @@ use crate::world::{Form, Item};
 
 type Records = Vec<(&'static str, Value)>;
 
-pub struct Importer {
+pub struct Importer<'a> {
+    library: &'a Library,
     palette: Palette,
     /// Gains the tiles of each terrain that is imported.
     pub tiles: Tiles,
 }
 
-impl Importer {
-    pub fn new(palette: Palette) -> Self {
-        Self { palette, tiles: Tiles::default() }
+impl<'a> Importer<'a> {
+    pub fn new(palette: Palette, library: &'a Library) -> Self {
+        Self { library, palette, tiles: Tiles::default() }
     }
 
     /// The entity that a valid object opens as, given the id that it is to have.
@@ -36,7 +38,8 @@ impl Importer {
         }
         if Form::LISTED.contains(&form) && object.get("id").is_some_and(|id| id.is_string() || id.is_null()) {
             object.shift_remove("id");
-            origin.id = Some(own_id).filter(|own| !own.is_empty() && own != id);
+            let looks_original = origin.is_of(&Entity { id: id.to_owned(), ..Entity::default() });
+            origin.id = Some(own_id).filter(|own| !own.is_empty() && (own != id || !looks_original));
         }
         let records = match form {
             Form::World => {
@@ -71,9 +74,13 @@ impl Importer {
         if object.get("prefabRef").is_some_and(Value::is_null) {
             object.shift_remove("prefabRef");
         }
-        // A prefab has no source, so it is drawn as a placeholder.
+        let prefab = object
+            .get("prefabRef")
+            .and_then(Value::as_str)
+            .filter(|id| !id.is_empty())
+            .map(|id| self.library.path_of(id));
         let model = json!({
-            "source": source.as_str().unwrap_or_default(),
+            "source": prefab.as_deref().or(source.as_str()).unwrap_or_default(),
             "tint": tint,
             placeholders::SIZE_FIELD: placeholders::size(&user_data),
             placeholders::COLOR_FIELD: self.palette.color(&user_data, &tags),

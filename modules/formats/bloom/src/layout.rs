@@ -4,13 +4,13 @@ use mortise_json::{Layout, Object, Printer};
 use serde_json::{Number, Value};
 
 /// The keys of an object in saved order, each with the order inside its value or its value's items.
-struct Order(&'static [(&'static str, Order)]);
+pub struct Order(&'static [(&'static str, Order)]);
 
 macro_rules! order {
     ($($key:ident $({$($inner:tt)*})?),*) => { Order(&[$((stringify!($key), order!($($($inner)*)?))),*]) };
 }
 
-const WORLD: Order = order!(
+pub const WORLD: Order = order!(
     schemaVersion,
     name,
     id,
@@ -35,16 +35,23 @@ const WORLD: Order = order!(
     metadata
 );
 
-/// A world with its keys in saved order. Keys that Bloom does not know follow those that it does.
-pub fn arranged(mut world: Object) -> Object {
-    arrange_members(&mut world, &WORLD);
-    world
+pub const PREFAB: Order = order!(
+    schemaVersion,
+    id,
+    name,
+    children { id, modelRef, prefabRef, transform { position, rotation, scale }, tint, tags },
+    bounds { min, max }
+);
+
+/// A file with its keys in saved order. Keys that Bloom does not know follow those that it does.
+pub fn arranged(mut file: Object, order: &Order) -> Object {
+    arrange_members(&mut file, order);
+    file
 }
 
-pub fn print(world: Object) -> Vec<u8> {
-    let world = Value::Object(arranged(world));
+pub fn print(file: Object, order: &Order) -> Vec<u8> {
     let mut printer = Printer::new(Layout { is_inline: |items| !items.iter().any(Value::is_object), number });
-    printer.value(&world);
+    printer.value(&arranged(file, order).into());
     printer.finish()
 }
 

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use crate::fields::{leading_number, three_numbers};
 use crate::world::VERSION;
 
-pub fn migrate(world: &mut Object) -> Result<()> {
-    let version = match world.get("schemaVersion") {
+/// A file's version, unless that is too new.
+pub fn version(file: &Object) -> Result<f64> {
+    let version = match file.get("schemaVersion") {
         None | Some(Value::Null) => 1.0,
         Some(version) => version.as_f64().ok_or_else(|| {
             Error::invalid("`schemaVersion` must be a number").with_hint(format!("write {VERSION}, without quotes"))
@@ -16,11 +17,15 @@ pub fn migrate(world: &mut Object) -> Result<()> {
     };
     if version > VERSION.into() {
         return Err(Error::unsupported(format!(
-            "the world is version {version}, and this Mortise reads up to {VERSION}"
+            "the file is version {version}, and this Mortise reads up to {VERSION}"
         ))
         .with_hint("open it with a newer Mortise"));
     }
-    if version < VERSION.into() {
+    Ok(version)
+}
+
+pub fn migrate(world: &mut Object) -> Result<()> {
+    if version(world)? < VERSION.into() {
         let lights = world.entry("lights").or_insert(Value::Null);
         if lights.is_null() {
             *lights = json!([]);

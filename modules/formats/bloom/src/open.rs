@@ -18,7 +18,7 @@ use crate::order;
 use crate::pose::Pose;
 use crate::world::{Form, World};
 
-pub fn open(mut world: World, mut importer: Importer, exporter: &Exporter) -> Result<Scene> {
+pub fn open(mut world: World, mut importer: Importer<'_>, exporter: &Exporter<'_>) -> Result<Scene> {
     let (mut root_carried, mut all_carried) = take_carried(&mut world)?;
     let versions = std::mem::take(&mut root_carried.schemas);
     root_carried.tiles.iter().try_for_each(|(key, content)| importer.tiles.put_encoded(key, content))?;
@@ -80,8 +80,8 @@ fn take_carried(world: &mut World) -> Result<(Carried, Vec<Carried>)> {
 }
 
 struct Merger<'a> {
-    importer: Importer,
-    exporter: &'a Exporter,
+    importer: Importer<'a>,
+    exporter: &'a Exporter<'a>,
 }
 
 impl Merger<'_> {

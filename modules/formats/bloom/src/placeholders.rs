@@ -2,19 +2,17 @@
 
 use std::collections::HashMap;
 
-use mortise_json::{Repeats, number};
-use mortise_sdk::api::files::Files;
+use mortise_json::number;
 use mortise_sdk::glam::DVec3;
-use mortise_sdk::{Context, Result, log};
+use mortise_sdk::log;
 use serde_json::Value;
 
 use crate::fields::{three_numbers, vector, vector_value};
+use crate::project::Project;
 
 /// The fields of `model` that are worked out on opening, and so need not be saved.
 pub const SIZE_FIELD: &str = "placeholder-size";
 pub const COLOR_FIELD: &str = "placeholder-color";
-
-const PROJECT_FILE: &str = "editor.project.json";
 
 /// Red, green and blue from 0 to 255.
 type Color = [f64; 3];
@@ -24,26 +22,9 @@ type Color = [f64; 3];
 pub struct Palette(HashMap<String, Color>);
 
 impl Palette {
-    /// From the nearest project file above a world. Only colours are at stake, so faults are warnings.
-    pub fn of_project(files: Files, world_path: &str) -> Self {
-        let is_relative = !std::path::Path::new(world_path).has_root();
-        let folders = world_path.rmatch_indices(['/', '\\']).map(|(end, _)| &world_path[..=end]);
-        let mut candidates = folders.chain(is_relative.then_some("")).map(|folder| format!("{folder}{PROJECT_FILE}"));
-        let Some(path) = candidates.find(|path| matches!(files.metadata(path), Ok(Some(_)))) else {
-            return Self::default();
-        };
-        Self::read(files, &path).unwrap_or_else(|error| {
-            log::warn!("placeholders get their usual colours: {error}");
-            Self::default()
-        })
-    }
-
-    fn read(files: Files, path: &str) -> Result<Self> {
-        let mut bytes = Vec::<u8>::new();
-        files.read(path, &mut bytes)?;
-        let project = mortise_json::parse_file(&bytes, Repeats::KeepLast).within(path)?;
-        let mut colors = HashMap::new();
-        for (kind, text) in project["kindColors"].as_object().into_iter().flatten() {
+    pub fn of(project: &Project) -> Self {
+        let (mut colors, path) = (HashMap::new(), &project.path);
+        for (kind, text) in project.kind_colors() {
             match text.as_str().and_then(three_numbers) {
                 Some(color) => drop(colors.insert(kind.clone(), color.map(|channel| channel.clamp(0.0, 255.0)))),
                 None => {
@@ -51,7 +32,7 @@ impl Palette {
                 }
             }
         }
-        Ok(Self(colors))
+        Self(colors)
     }
 
     /// The colour for an entity without a tint, as an `rgb` value.

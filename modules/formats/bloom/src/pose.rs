@@ -1,7 +1,7 @@
 //! Transforms in `f64`. Bloom's are all in the world, where Mortise's are relative to a parent.
 
 use mortise_scene_file::Entity;
-use mortise_sdk::glam::{DQuat, DVec3, EulerRot};
+use mortise_sdk::glam::{DMat4, DQuat, DVec3, EulerRot};
 use serde_json::{Value, json};
 
 use crate::fields::{vector, vector_value};
@@ -20,9 +20,11 @@ impl Pose {
 
     /// The entity's own transform. Parts that are absent or broken do nothing.
     pub fn of(entity: &Entity) -> Self {
-        let part = |name: &str, neutral| {
-            entity.components.get(Self::COMPONENT).and_then(|record| vector(&record[name])).unwrap_or(neutral)
-        };
+        entity.components.get(Self::COMPONENT).map_or(Self::IDENTITY, Self::of_record)
+    }
+
+    pub fn of_record(record: &Value) -> Self {
+        let part = |name: &str, neutral| vector(&record[name]).unwrap_or(neutral);
         Self {
             position: part("position", DVec3::ZERO),
             rotation: part("rotation", DVec3::ZERO),
@@ -45,6 +47,10 @@ impl Pose {
     pub fn localize(self, world: Self) -> Self {
         let (offset, rotation) = turn(self.quaternion().inverse(), world.position - self.position, world);
         Self { position: offset / self.scale, rotation, scale: world.scale / self.scale }
+    }
+
+    pub fn matrix(self) -> DMat4 {
+        DMat4::from_scale_rotation_translation(self.scale, self.quaternion(), self.position)
     }
 
     fn quaternion(self) -> DQuat {

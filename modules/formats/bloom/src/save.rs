@@ -13,7 +13,7 @@ use crate::origin::Origin;
 use crate::pose::Pose;
 use crate::world::{Form, Item, World};
 
-pub fn save(scene: &Scene, mut importer: Importer, exporter: &Exporter) -> Result<World> {
+pub fn save(scene: &Scene, mut importer: Importer<'_>, exporter: &Exporter<'_>) -> Result<World> {
     let (positions, items): (Vec<_>, _) = export_entities(scene, exporter)?.into_iter().unzip();
     let entities: Vec<_> = positions.iter().map(|position| &scene.entities[*position]).collect();
     let mut world = World { head: exporter.export(&scene.root, Form::World, Pose::IDENTITY, &scene.tiles)?, items };
@@ -60,12 +60,15 @@ pub fn save(scene: &Scene, mut importer: Importer, exporter: &Exporter) -> Resul
     Ok(world)
 }
 
-/// Each entity's position in the scene and its object, sorted by form.
-fn export_entities(scene: &Scene, exporter: &Exporter) -> Result<Vec<(usize, Item)>> {
-    // A world has one terrain. The one that it came with keeps that place.
+/// A world has one terrain. The one that it came with keeps that place.
+pub fn terrain_id(scene: &Scene) -> Option<&String> {
     let terrains = scene.entities.iter().filter(|entity| choose_form(entity, true) == Form::Terrain);
-    let terrain_id = terrains.min_by_key(|entity| Origin::of(entity).is_none()).map(|entity| &entity.id);
+    terrains.min_by_key(|entity| Origin::of(entity).is_none()).map(|entity| &entity.id)
+}
 
+/// Each entity's position in the scene and its object, sorted by form.
+fn export_entities(scene: &Scene, exporter: &Exporter<'_>) -> Result<Vec<(usize, Item)>> {
+    let terrain_id = terrain_id(scene);
     let mut poses = HashMap::<&String, Pose>::new();
     let mut items = Vec::new();
     for (position, entity) in scene.entities.iter().enumerate() {

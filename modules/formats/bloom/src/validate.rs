@@ -1,4 +1,4 @@
-//! Bloom's rules for a world, and the few more without which it could not be opened whole.
+//! Bloom's rules for a world and a prefab, and the few more without which they could not be opened whole.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use crate::world::Form;
 const MOST_SHOWN: usize = 10;
 
 /// Checks a migrated world, and reports all its faults together.
-pub fn validate(world: &Object) -> Result<()> {
+pub fn world(world: &Object) -> Result<()> {
     let mut faults = Vec::new();
     let field = |key: &str| world.get(key).unwrap_or(&Value::Null);
     let mut check = Check { place: String::new(), faults: &mut faults };
@@ -32,16 +32,32 @@ pub fn validate(world: &Object) -> Result<()> {
         check.place.clear();
         check.that(field(form.key()).is_array(), form.key(), "an array");
         for (index, item) in field(form.key()).as_array().into_iter().flatten().enumerate() {
-            check.item(form, index, item, &mut ids);
+            check.item(form, &format!("{}[{index}]", form.key()), item, &mut ids);
         }
     }
+    verdict("world", faults)
+}
 
+pub fn prefab(prefab: &Object) -> Result<()> {
+    let (mut faults, mut ids) = (Vec::new(), HashSet::new());
+    let field = |key: &str| prefab.get(key).unwrap_or(&Value::Null);
+    let mut check = Check { place: String::new(), faults: &mut faults };
+    check.text("id", field("id"));
+    check.that(field("name").is_string(), "name", "text");
+    check.that(field("children").is_array(), "children", "an array");
+    for (index, child) in field("children").as_array().into_iter().flatten().enumerate() {
+        check.item(Form::Entity, &format!("children[{index}]"), child, &mut ids);
+    }
+    verdict("prefab", faults)
+}
+
+fn verdict(noun: &str, mut faults: Vec<String>) -> Result<()> {
     let hidden = faults.len().saturating_sub(MOST_SHOWN);
     faults.truncate(MOST_SHOWN);
     faults.extend((hidden > 0).then(|| format!("and {hidden} more")));
     match faults.as_slice() {
         [] => Ok(()),
-        _ => Err(Error::invalid(format!("not a valid Bloom world: {}", faults.join("; ")))
+        _ => Err(Error::invalid(format!("not a valid Bloom {noun}: {}", faults.join("; ")))
             .with_hint("correct these fields in a text editor")),
     }
 }
@@ -76,8 +92,8 @@ impl Check<'_> {
         );
     }
 
-    fn item<'a>(&mut self, form: Form, index: usize, item: &'a Value, ids: &mut HashSet<&'a str>) {
-        let (path, id) = (format!("{}[{index}]", form.key()), item["id"].as_str().unwrap_or_default());
+    fn item<'a>(&mut self, form: Form, path: &str, item: &'a Value, ids: &mut HashSet<&'a str>) {
+        let id = item["id"].as_str().unwrap_or_default();
         if !item.is_object() {
             self.faults.push(format!("`{path}` must be an object"));
             return;

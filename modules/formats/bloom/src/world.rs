@@ -84,14 +84,19 @@ pub struct World {
 impl World {
     /// Parses, migrates and validates.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let Value::Object(mut file) = mortise_json::parse_file(bytes, Repeats::Refuse)? else {
+        let Value::Object(file) = mortise_json::parse_file(bytes, Repeats::Refuse)? else {
             return Err(
                 Error::invalid("a Bloom world must be a JSON object").with_hint("check that this is the right file")
             );
         };
+        Self::of(file)
+    }
+
+    /// Migrates and validates.
+    pub fn of(mut file: Object) -> Result<Self> {
         migrate::migrate(&mut file)?;
-        validate::validate(&file)?;
-        let mut file = layout::arranged(file);
+        validate::world(&file)?;
+        let mut file = layout::arranged(file, &layout::WORLD);
         let mut items = Vec::new();
         for form in [Form::Terrain].into_iter().chain(Form::LISTED) {
             let values = match file.shift_remove(form.key()) {
@@ -107,8 +112,8 @@ impl World {
         Ok(Self { head: Item { form: Form::World, object: file }, items })
     }
 
-    /// Validates, and prints as Bloom does.
-    pub fn into_bytes(self) -> Result<Vec<u8>> {
+    /// Puts it together again, and validates.
+    pub fn into_object(self) -> Result<Object> {
         let mut file = self.head.object;
         file.insert("schemaVersion".to_owned(), VERSION.into());
         file.insert(Form::Terrain.key().to_owned(), Value::Null);
@@ -119,8 +124,7 @@ impl World {
                 single => *single = object.into(),
             }
         }
-        validate::validate(&file)?;
-        Ok(layout::print(file))
+        validate::world(&file).map(|()| file)
     }
 
     /// An entity id for each item. Bloom's ids are unique only within a list, if at all, so an item

@@ -4,10 +4,15 @@
 //! [`TILE_SIDE`] squared, smaller at the far edges, and a record lists their keys row by row. A tile
 //! holds its block's rows as little-endian `f64`. An empty list of keys is a grid of zeros.
 
+pub mod noise;
+mod record;
+
 use std::ops::Range;
 
 use mortise_sdk::api::document::Document;
 use mortise_sdk::{Error, Result};
+
+pub use crate::record::{COMPONENT, Layer, Record};
 
 /// Samples along a side of a whole tile.
 pub const TILE_SIDE: usize = 64;
@@ -57,33 +62,35 @@ pub fn join<B: AsRef<[u8]>>(
     depth: usize,
     mut get: impl FnMut(&str) -> Result<B>,
 ) -> Result<Vec<f64>> {
-    let misfit = |cause: String| {
-        Error::invalid(format!("the tiles do not make a grid of {width} by {depth} samples: {cause}"))
-            .with_hint("set `width` and `depth` back to the size that the terrain was made with")
-    };
-    let count = sample_count(width, depth)?;
-    let tile_count = width.div_ceil(TILE_SIDE) * depth.div_ceil(TILE_SIDE);
-    if !keys.is_empty() && keys.len() != tile_count {
-        return Err(misfit(format!("there are {} in place of {tile_count}", keys.len())));
-    }
-    let mut samples = vec![0.0; count];
+    check_count(keys, width, depth)?;
+    let mut samples = vec![0.0; width * depth];
     for (key, block) in keys.iter().zip(blocks(width, depth)) {
-        let tile = get(key)?;
-        let (bytes, expected) = (tile.as_ref(), block.x.len() * block.z.len() * SAMPLE_BYTES);
-        if bytes.len() != expected {
-            return Err(misfit(format!("`{key}` has {} bytes in place of {expected}", bytes.len())));
-        }
-        for (index, sample) in block.rows(width).flatten().zip(bytes.as_chunks::<SAMPLE_BYTES>().0) {
-            samples[index] = f64::from_le_bytes(*sample);
-            if !samples[index].is_finite() {
-                return Err(Error::invalid(format!("sample {index} of the terrain is not a finite number")));
-            }
-        }
+        let tile = block.decode(key, get(key)?.as_ref())?;
+        block.rows(width).flatten().zip(tile).for_each(|(index, sample)| samples[index] = sample);
     }
     Ok(samples)
 }
 
-fn sample_count(width: usize, depth: usize) -> Result<usize> {
+fn misfit(cause: String) -> Error {
+    Error::invalid(format!("the tiles do not fit the terrain's size: {cause}"))
+        .with_hint("set `width` and `depth` back to the size that the terrain was made with")
+}
+
+/// How many tiles a grid has, unless it is all zeros.
+pub fn tile_count(width: usize, depth: usize) -> usize {
+    width.div_ceil(TILE_SIDE) * depth.div_ceil(TILE_SIDE)
+}
+
+fn check_count(keys: &[String], width: usize, depth: usize) -> Result<()> {
+    let wanted = sample_count(width, depth).map(|_| tile_count(width, depth))?;
+    if !keys.is_empty() && keys.len() != wanted {
+        return Err(misfit(format!("there are {} in place of {wanted}", keys.len())));
+    }
+    Ok(())
+}
+
+/// Fails over the limit.
+pub fn sample_count(width: usize, depth: usize) -> Result<usize> {
     let count = width.checked_mul(depth).filter(|count| *count <= SAMPLE_LIMIT && width.max(depth) <= SAMPLE_LIMIT);
     count.ok_or_else(|| {
         Error::limit(format!("a terrain of {width} by {depth} is over the limit of {SAMPLE_LIMIT} samples"))
@@ -92,12 +99,44 @@ fn sample_count(width: usize, depth: usize) -> Result<usize> {
 }
 
 /// The samples of one tile.
-struct Block {
-    x: Range<usize>,
-    z: Range<usize>,
+pub struct Block {
+    /// Its columns.
+    pub x: Range<usize>,
+    /// Its rows.
+    pub z: Range<usize>,
 }
 
 impl Block {
+    /// The block of the key at `index`.
+    pub fn numbered(index: usize, width: usize, depth: usize) -> Self {
+        let (across, span) =
+            (width.div_ceil(TILE_SIDE), |nth: usize, length: usize| nth * TILE_SIDE..length.min((nth + 1) * TILE_SIDE));
+        Self { x: span(index % across, width), z: span(index / across, depth) }
+    }
+
+    /// Each sample's column and row, in the order of the tile.
+    pub fn places(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.z.clone().flat_map(|z| self.x.clone().map(move |x| (x, z)))
+    }
+
+    /// Its samples; zeros if it has no key.
+    pub fn read(&self, document: Document, key: Option<&String>) -> Result<Vec<f64>> {
+        let (Some(key), mut bytes) = (key, Vec::<u8>::new()) else { return Ok(vec![0.0; self.x.len() * self.z.len()]) };
+        document.tile(key, &mut bytes).and_then(|()| self.decode(key, &bytes))
+    }
+
+    fn decode(&self, key: &str, bytes: &[u8]) -> Result<Vec<f64>> {
+        let expected = self.x.len() * self.z.len() * SAMPLE_BYTES;
+        if bytes.len() != expected {
+            return Err(misfit(format!("`{key}` has {} bytes in place of {expected}", bytes.len())));
+        }
+        let samples: Vec<_> = bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes).collect();
+        if !samples.iter().all(|sample| sample.is_finite()) {
+            return Err(Error::invalid(format!("a sample of `{key}` is not a finite number")));
+        }
+        Ok(samples)
+    }
+
     /// Its rows, as indices into the grid.
     fn rows(self, width: usize) -> impl Iterator<Item = Range<usize>> {
         self.z.map(move |z| z * width + self.x.start..z * width + self.x.end)
@@ -105,8 +144,7 @@ impl Block {
 }
 
 fn blocks(width: usize, depth: usize) -> impl Iterator<Item = Block> {
-    let spans = |length: usize| (0..length).step_by(TILE_SIDE).map(move |start| start..length.min(start + TILE_SIDE));
-    spans(depth).flat_map(move |z| spans(width).map(move |x| Block { x, z: z.clone() }))
+    (0..tile_count(width, depth)).map(move |index| Block::numbered(index, width, depth))
 }
 
 #[cfg(test)]

@@ -1,77 +1,85 @@
-//! The `terrain` component: ground that is drawn if there is a renderer, and solid if there is physics.
+//! The `terrain` and `foliage` components: ground that is drawn if there is a renderer, and solid if
+//! there is physics. It reads heights and layers, and never edits them.
 //!
-//! It reads heights and layers, and never edits them.
+//! An edit costs the tiles that it changed, whatever the terrain's size.
 
 mod chunks;
 mod colors;
+mod foliage;
 mod ground;
+mod levels;
+mod show;
 mod textures;
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::collections::BTreeMap;
 
-use mortise_drawing::{Attached, Cache, Piece, Stage, report};
-use mortise_sdk::api::renderer::Renderer;
+use mortise_drawing::{Attached, report};
 use mortise_sdk::api::{clock::Time, hook};
-use mortise_sdk::{Dirty, Follower, Result};
+use mortise_sdk::{Follower, Result};
+use mortise_terrain_tiles::{COMPONENT, Record};
 
 use crate::ground::Ground;
+use crate::show::{Plantings, Show};
 
 mortise_sdk::module!(Terrain);
-
-const COMPONENT: &str = "terrain";
 
 struct Terrain {
     imports: Imports,
     follower: Follower,
-    /// By the text of their records. Tiles are named by their hashes, so equal text is equal ground.
-    loaded: Cache<String, Ground>,
     /// By entity id.
-    grounds: HashMap<String, Rc<Ground>>,
+    grounds: BTreeMap<String, Ground>,
+    plantings: Plantings,
+    plantings_cursor: u64,
     show: Attached<Show>,
-}
-
-/// What the renderer has been told.
-struct Show {
-    stage: Stage,
-    /// By entity id: the ground that is drawn, and its chunks.
-    drawn: HashMap<String, (Rc<Ground>, Vec<Piece>)>,
 }
 
 impl Terrain {
     fn new(imports: Imports) -> Result<Self> {
-        let (follower, loaded, grounds, show) = Default::default();
-        Ok(Self { imports, follower, loaded, grounds, show })
+        let (follower, grounds, plantings, plantings_cursor, show) = Default::default();
+        Ok(Self { imports, follower, grounds, plantings, plantings_cursor, show })
     }
 
     fn sync(&mut self, time: &Time) -> Result<()> {
         let document = self.imports.document;
-        let mut dirty = self.follower.poll(document, time, &[COMPONENT])?;
-        if dirty.reset {
-            self.grounds.clear();
-        }
+        let dirty = self.follower.poll(document, time, &[COMPONENT])?;
+        self.grounds.retain(|id, _| !dirty.reset || dirty.ids.contains(id));
         for id in &dirty.ids {
             let loaded = self.load(id);
-            if let Err(error) = loaded.and(self.make_solid(id)) {
+            // Physics takes the whole ground, so strokes reach it only when something can stand there.
+            if let Err(error) = loaded.and(if dirty.reset || time.playing { self.make_solid(id) } else { Ok(()) }) {
                 report(document, id, COMPONENT, &error);
             }
         }
-        if let Some(renderer) = self.imports.renderer.get() {
-            let show = self.show.attach(renderer, || {
-                dirty.ids = self.grounds.keys().cloned().collect();
-                Ok(Show { stage: Stage::new(renderer, self.imports.world), drawn: HashMap::new() })
-            })?;
-            show.update(renderer, &self.imports, &dirty, &self.grounds);
-        }
-        self.loaded.sweep();
-        Ok(())
+        let Some(renderer) = self.imports.renderer.get() else { return Ok(()) };
+        self.follow_foliage()?;
+        let show = self.show.attach(renderer, || {
+            self.grounds.values_mut().for_each(Ground::spoil_all);
+            Ok(Show::new(renderer, self.imports))
+        })?;
+        show.update(dirty.reset, &mut self.grounds, &self.plantings)
     }
 
     fn load(&mut self, id: &str) -> Result<()> {
-        let document = self.imports.document;
-        self.grounds.remove(id);
+        let (document, before) = (self.imports.document, self.grounds.remove(id));
         if let Some(record) = document.record(id, COMPONENT)? {
-            self.grounds.insert(id.to_owned(), self.loaded.get(record, |record| Ground::load(document, record))?);
+            self.grounds.insert(id.to_owned(), Ground::update(before, document, Record::parse(&record)?)?);
+        }
+        Ok(())
+    }
+
+    fn follow_foliage(&mut self) -> Result<()> {
+        let document = self.imports.document;
+        let batch = document.changes(self.plantings_cursor)?;
+        self.plantings_cursor = batch.cursor;
+        if batch.reset
+            || batch.changes.iter().any(|change| change.component.as_ref().is_none_or(|it| it == foliage::COMPONENT))
+        {
+            self.plantings.clear();
+            for (id, foliage) in document.all(foliage::COMPONENT)? {
+                let parent =
+                    document.entity(&id)?.and_then(|entity| entity.parent).filter(|_| !self.grounds.contains_key(&id));
+                self.plantings.insert(id.clone(), (parent.unwrap_or(id), foliage));
+            }
         }
         Ok(())
     }
@@ -81,34 +89,9 @@ impl Terrain {
         let mut entities = Vec::<u64>::new();
         self.imports.world.find(&[id], &mut entities)?;
         let Some(&entity) = entities.first().filter(|entity| **entity != 0) else { return Ok(()) };
-        match self.grounds.get(id) {
-            Some(ground) => physics.set_heightfield(
-                entity,
-                ground.width as u32,
-                ground.depth as u32,
-                ground.cell_size,
-                &ground.heights,
-            ),
-            None => physics.remove_ground(entity),
-        }
-    }
-}
-
-impl Show {
-    fn update(&mut self, renderer: Renderer, imports: &Imports, dirty: &Dirty, grounds: &HashMap<String, Rc<Ground>>) {
-        if dirty.reset {
-            self.stage.clear();
-        }
-        self.drawn.retain(|id, (drawn, _)| grounds.get(id).is_some_and(|ground| Rc::ptr_eq(ground, drawn)));
-        for id in &dirty.ids {
-            if let Some(ground) = grounds.get(id).filter(|_| !self.drawn.contains_key(id)) {
-                match chunks::upload(renderer, ground) {
-                    Ok(pieces) => _ = self.drawn.insert(id.clone(), (Rc::clone(ground), pieces)),
-                    Err(error) => report(imports.document, id, COMPONENT, &error),
-                }
-            }
-            self.stage.show(id, self.drawn.get(id).map(|(_, pieces)| pieces.clone()).unwrap_or_default());
-        }
+        let Some(ground) = self.grounds.get(id) else { return physics.remove_ground(entity) };
+        let Record { width, depth, cell_size, .. } = ground.record;
+        physics.set_heightfield(entity, width as u32, depth as u32, cell_size, ground.heights())
     }
 }
 

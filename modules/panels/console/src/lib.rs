@@ -1,11 +1,11 @@
 //! The log, and a line that runs any module's commands. What is typed and what it answers go to the
 //! log like any other message.
 
-mod command_line;
 mod history;
 
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::panel;
+use mortise_sdk::command_line;
 use mortise_sdk::contributions::{self, Command};
 use mortise_sdk::{Result, log};
 

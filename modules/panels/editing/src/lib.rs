@@ -1,10 +1,14 @@
-//! Commands that add, duplicate, delete and select entities. Each edit is one undo step.
+//! Commands that add, change, arrange, copy and select entities. Each edit is one undo step.
 
-mod duplicate;
+mod arranging;
+mod clipboard;
+mod hiding;
 mod names;
 mod presets;
+mod records;
 
-use mortise_panel_kit::{Schemas, count_of, topmost};
+use mortise_panel_kit::{Marks, Schemas, count_of, paths, topmost};
+use mortise_scene_file::Object;
 use mortise_sdk::api::command;
 use mortise_sdk::api::document::EntityInfo;
 use mortise_sdk::columns::Transform;
@@ -13,6 +17,7 @@ use mortise_sdk::serde_json::{self, Value, json};
 use mortise_sdk::{Error, Result, SCENE_ROOT};
 use serde::Deserialize;
 
+use crate::hiding::Hiding;
 use crate::names::SiblingNames;
 use crate::presets::Preset;
 
@@ -23,53 +28,81 @@ const NOTHING_SELECTED: &str = "no entity is selected";
 struct Editing {
     imports: Imports,
     schemas: Schemas,
+    hiding: Hiding,
+    /// For a run with no window.
+    clipboard: String,
 }
 
-#[derive(Deserialize)]
-struct AddArguments {
-    name: Option<String>,
-    position: Option<DVec3>,
-}
-
-#[derive(Deserialize)]
-struct SelectArguments {
-    id: String,
-    add: bool,
-}
-
-#[derive(Deserialize)]
-struct PoseArguments {
+/// The arguments of any of the commands. Entities are given by id or by name.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Arguments {
     id: Option<String>,
+    name: Option<String>,
+    parent: Option<String>,
+    position: Option<DVec3>,
+    source: String,
+    component: Option<String>,
+    #[serde(alias = "components")]
+    fields: Value,
+    by: DVec3,
+    add: bool,
+    search: String,
+    first: usize,
+    count: usize,
 }
 
 impl Editing {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { imports, schemas: Schemas::default() })
+        Ok(Self { imports, schemas: Schemas::default(), hiding: Hiding::default(), clipboard: String::new() })
     }
 
-    fn add(&mut self, preset: &Preset, arguments: AddArguments) -> Result<Value> {
-        let Imports { document, selection, viewport, modules, .. } = &self.imports;
-        self.schemas.refresh(*modules)?;
-        let position = match (arguments.position, viewport.get()) {
+    /// The given position, or else `lift` metres above the middle of the view.
+    fn position(&self, given: &Arguments, lift: f64) -> Result<DVec3> {
+        Ok(match (given.position, self.imports.viewport.get().filter(|_| given.parent.is_none())) {
             (Some(position), _) => position,
-            (None, Some(viewport)) => (viewport.focus()?.as_dvec3() * 2.0).round() / 2.0 + DVec3::Y * preset.lift,
-            (None, None) => DVec3::Y * preset.lift,
-        };
-        let name = match arguments.name {
-            Some(name) => name,
-            None => SiblingNames::of(&document.children(SCENE_ROOT)?).claim(preset.name),
+            (None, Some(viewport)) => (viewport.focus()?.as_dvec3() * 2.0).round() / 2.0 + DVec3::Y * lift,
+            (None, None) => DVec3::Y * lift,
+        })
+    }
+
+    fn add(&self, usual_name: &str, given: &Arguments, records: Object) -> Result<Value> {
+        let Imports { document, selection, .. } = &self.imports;
+        let parent = document.resolve(given.parent.as_deref().unwrap_or(SCENE_ROOT))?;
+        let name = match &given.name {
+            Some(name) => name.clone(),
+            None => SiblingNames::of(&document.children(&parent)?).claim(usual_name),
         };
         let id = document.edit(&format!("Add {name}"), |edit| {
-            let id = edit.create_entity(&name, SCENE_ROOT)?;
-            for (component, record) in preset.records(position) {
-                if self.schemas.get(component).is_some() {
-                    edit.put(&id, component, &record)?;
-                }
-            }
-            Ok(id)
+            let id = edit.create_entity(&name, &parent)?;
+            records.iter().try_for_each(|(component, record)| edit.put(&id, component, record)).map(|()| id)
         })?;
-        selection.select(&[&id])?;
-        Ok(json!({ "id": id }))
+        selection.select(&[&id]).map(|()| json!({ "id": id }))
+    }
+
+    fn add_any(&mut self, name: &str, mut given: Arguments) -> Result<Value> {
+        self.schemas.refresh(self.imports.modules)?;
+        if let Some(preset) = Preset::of_command(name) {
+            let records = preset.records(self.position(&given, preset.lift)?).into_iter();
+            let known = records.filter(|(component, _)| self.schemas.get(component).is_some());
+            return self.add(
+                preset.name,
+                &given,
+                known.map(|(component, record)| (component.to_owned(), record)).collect(),
+            );
+        }
+        let (usual_name, records) = match name {
+            "entity.add-model" => (
+                paths::stem(&given.source),
+                json!({ Transform::NAME: { "position": self.position(&given, 0.0)? }, "model": { "source": given.source } }),
+            ),
+            _ => ("Entity", given.fields.take()),
+        };
+        let Value::Object(mut records) = records else {
+            return Err(Error::invalid("`components` is not an object").with_hint("write it as {\"shape\": {}}"));
+        };
+        records.iter_mut().try_for_each(|(component, record)| self.check_fields(component, record))?;
+        self.add(usual_name, &given, records)
     }
 
     /// The selected entities that an edit starts from; never empty.
@@ -78,38 +111,72 @@ impl Editing {
         if targets.is_empty() { Err(Error::unavailable(NOTHING_SELECTED)) } else { Ok(targets) }
     }
 
-    fn duplicate(&mut self) -> Result<Value> {
-        self.schemas.refresh(self.imports.modules)?;
-        let originals = self.targets()?;
-        let label = format!("Duplicate {}", count_of(&originals));
-        let copies = self.imports.document.edit(&label, |edit| duplicate::stage(edit, &self.schemas, &originals))?;
-        self.imports.selection.select(&copies)?;
-        Ok(json!({ "ids": copies }))
+    /// The entity that was named, or else the selection; never empty.
+    fn ids(&self, given: &Arguments) -> Result<Vec<String>> {
+        let ids = given
+            .id
+            .as_ref()
+            .map_or_else(|| self.imports.selection.selected(), |id| Ok(vec![self.imports.document.resolve(id)?]))?;
+        if ids.is_empty() {
+            Err(Error::unavailable(NOTHING_SELECTED).with_hint("select one, or give `id`"))
+        } else {
+            Ok(ids)
+        }
     }
 
-    fn delete(&self) -> Result<Value> {
+    fn last(&self, given: &Arguments) -> Result<String> {
+        Ok(self.ids(given)?.pop().unwrap_or_default())
+    }
+
+    fn delete(&self) -> Result<()> {
         let doomed = self.targets()?;
         let label = format!("Delete {}", count_of(&doomed));
-        self.imports
-            .document
-            .edit(&label, |edit| doomed.iter().try_for_each(|entity| edit.remove_entity(&entity.id)))?;
-        Ok(Value::Null)
+        self.imports.document.edit(&label, |edit| doomed.iter().try_for_each(|entity| edit.remove_entity(&entity.id)))
     }
 
-    fn select(&self, SelectArguments { id, add }: SelectArguments) -> Result<Value> {
-        let mut ids = if add { self.imports.selection.selected()? } else { Vec::new() };
-        ids.retain(|selected| *selected != id);
-        ids.push(id);
-        self.imports.selection.select(&ids)?;
-        Ok(Value::Null)
+    /// The commands that have nothing to answer.
+    fn change(&mut self, name: &str, given: &Arguments) -> Result<()> {
+        let Imports { document, selection, .. } = self.imports;
+        match name {
+            "entity.delete" => self.delete(),
+            "entity.cut" => self.copy().and_then(|_| self.delete()),
+            "entity.rename" => document.edit("Rename", |edit| {
+                edit.rename_entity(&self.last(given)?, given.name.as_deref().unwrap_or_default())
+            }),
+            "entity.remove-component" => {
+                let component = given.component.as_deref().unwrap_or_default();
+                self.check_fields(component, &mut json!({}))?;
+                document.edit(&format!("Remove {component}"), |edit| {
+                    self.ids(given)?.iter().try_for_each(|id| edit.remove_record(id, component))
+                })
+            }
+            "entity.hide" => Marks::change(document, "Hide", &self.ids(given)?, |marks| marks.hidden = true),
+            "entity.lock" => Marks::change(document, "Lock", &self.ids(given)?, |marks| marks.locked = true),
+            "entity.show-all" | "entity.unlock-all" => {
+                let marked = Vec::from_iter(document.records(Marks::NAME)?.into_iter().map(|entry| entry.id));
+                match name {
+                    "entity.show-all" => Marks::change(document, "Show All", &marked, |marks| marks.hidden = false),
+                    _ => Marks::change(document, "Unlock All", &marked, |marks| marks.locked = false),
+                }
+            }
+            "select.id" => {
+                let (id, mut ids) = (self.last(given)?, if given.add { selection.selected()? } else { Vec::new() });
+                ids.retain(|selected| *selected != id);
+                ids.push(id);
+                selection.select(&ids)
+            }
+            "select.all" => {
+                selection.select(&Vec::from_iter(document.children(SCENE_ROOT)?.into_iter().map(|entity| entity.id)))
+            }
+            "select.none" => selection.select(&[] as &[&str]),
+            _ => Err(Error::not_found(format!("there is no command `{name}`"))),
+        }
     }
 
-    fn pose(&self, PoseArguments { id }: PoseArguments) -> Result<Value> {
-        let Imports { selection, world, .. } = &self.imports;
-        let id = id.or(selection.selected()?.pop());
-        let id = id.ok_or_else(|| Error::unavailable(NOTHING_SELECTED).with_hint("select one, or give `id`"))?;
+    fn pose(&self, id: &str) -> Result<Value> {
+        let world = self.imports.world;
         let mut entities = Vec::<u64>::new();
-        world.find(&[&id], &mut entities)?;
+        world.find(&[id], &mut entities)?;
         if entities == [0] {
             return Err(Error::not_found(format!("the world has no entity with the id `{id}`")));
         }
@@ -129,31 +196,39 @@ impl Editing {
 
 impl command::Provider for Editing {
     fn run(&mut self, name: &str, arguments: &str) -> Result<String> {
+        let mut given: Arguments = serde_json::from_str(arguments)?;
+        let component = given.component.clone();
         let answer = match name {
-            "entity.duplicate" => self.duplicate()?,
-            "entity.delete" => self.delete()?,
-            "entity.pose" => self.pose(serde_json::from_str(arguments)?)?,
-            "select.id" => self.select(serde_json::from_str(arguments)?)?,
-            "select.none" => self.imports.selection.select(&[] as &[&str]).map(|()| Value::Null)?,
-            _ => {
-                let preset = Preset::of_command(name);
-                let preset = preset.ok_or_else(|| Error::not_found(format!("there is no command `{name}`")))?;
-                self.add(preset, serde_json::from_str(arguments)?)?
+            "entity.duplicate" => self.duplicate(),
+            "entity.copy" => self.copy(),
+            "entity.paste" => self.paste(),
+            "entity.move" | "entity.rotate" | "entity.scale" => self.transform(name, given.by),
+            "entity.parent" => {
+                self.reparent(&self.imports.document.resolve(given.parent.as_deref().unwrap_or(SCENE_ROOT))?)
             }
+            "entity.group" => self.group(given.name.as_deref().unwrap_or_default()),
+            "entity.fit-collider" => self.fit_colliders(),
+            "entity.set" => self.set(&self.ids(&given)?, &component.unwrap_or_default(), given.fields.take()),
+            "entity.get" => self.get(&self.last(&given)?),
+            "entity.pose" => self.pose(&self.last(&given)?),
+            "scene.list" => self.list(&given.search, component.as_deref(), given.first, given.count),
+            "scene.schemas" => self.describe_schemas(component.as_deref()),
+            "select.list" => Ok(json!({ "ids": self.imports.selection.selected()? })),
+            _ if name.starts_with("entity.add") => self.add_any(name, given),
+            _ => self.change(name, &given).map(|()| Value::Null),
         };
-        Ok(answer.to_string())
+        Ok(answer?.to_string())
     }
 
     fn unavailable(&mut self, name: &str) -> Result<Option<String>> {
-        if let Some(preset) = Preset::of_command(name) {
-            self.schemas.refresh(self.imports.modules)?;
-            let missing = preset.essential().filter(|component| self.schemas.get(component).is_none());
-            return Ok(
-                missing.map(|component| format!("no module of this project provides the `{component}` component"))
-            );
+        let (preset, selection) = (Preset::of_command(name), self.imports.selection);
+        let needed = preset.and_then(Preset::essential).or((name == "entity.fit-collider").then_some("collider"));
+        self.schemas.refresh(self.imports.modules)?;
+        if let Some(component) = needed.filter(|component| self.schemas.get(component).is_none()) {
+            return Ok(Some(format!("no module of this project provides the `{component}` component")));
         }
-        let selected = self.imports.selection.selected()?;
-        let usable = selected.iter().any(|id| id != SCENE_ROOT || name == "select.none");
+        let usable =
+            preset.is_some() || selection.selected()?.iter().any(|id| id != SCENE_ROOT || name == "select.none");
         Ok((!usable).then(|| NOTHING_SELECTED.to_owned()))
     }
 }

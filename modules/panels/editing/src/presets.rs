@@ -22,11 +22,15 @@ enum Content {
     Component(&'static str),
 }
 
-static PRESETS: [Preset; 7] = [
+static PRESETS: [Preset; 11] = [
     Preset { name: "Empty", lift: 0.0, scale: [1.0; 3], content: Content::Nothing },
     Preset { name: "Box", lift: 0.5, scale: [1.0; 3], content: Content::Solid("box") },
     Preset { name: "Sphere", lift: 0.5, scale: [1.0; 3], content: Content::Solid("sphere") },
     Preset { name: "Cylinder", lift: 0.5, scale: [1.0; 3], content: Content::Solid("cylinder") },
+    Preset { name: "Capsule", lift: 1.0, scale: [1.0, 2.0, 1.0], content: Content::Solid("capsule") },
+    Preset { name: "Cone", lift: 0.5, scale: [1.0; 3], content: Content::Solid("cone") },
+    Preset { name: "Water", lift: -0.5, scale: [1.0; 3], content: Content::Component("water") },
+    Preset { name: "River", lift: 0.0, scale: [1.0; 3], content: Content::Component("river") },
     Preset { name: "Ramp", lift: 0.5, scale: [2.0, 1.0, 3.0], content: Content::Solid("wedge") },
     Preset { name: "Light", lift: 2.0, scale: [1.0; 3], content: Content::Component("light") },
     Preset { name: "Camera", lift: 1.5, scale: [1.0; 3], content: Content::Component("camera") },
@@ -55,7 +59,8 @@ impl Preset {
         match self.content {
             Content::Nothing => {}
             Content::Solid(kind) => {
-                records.extend([("shape", json!({ "kind": kind })), ("collider", json!({ "shape": kind }))]);
+                let solid = if kind == "cone" { "cylinder" } else { kind };
+                records.extend([("shape", json!({ "kind": kind })), ("collider", json!({ "shape": solid }))]);
             }
             Content::Component(component) => records.push((component, json!({}))),
         }

@@ -1,9 +1,10 @@
 //! Which components an entity shows, may gain and may lose, going by their schemas.
 
 use mortise_panel_kit::Schemas;
+use mortise_panel_kit::fields::first_value;
 use mortise_sdk::columns::Transform;
-use mortise_sdk::contributions::{Field, FieldType, Schema};
-use mortise_sdk::serde_json::{Value, json};
+use mortise_sdk::contributions::Schema;
+use mortise_sdk::serde_json::Value;
 use mortise_sdk::{Error, Result};
 
 /// The components to show: the transform, then the rest as stored, then those with no schema.
@@ -57,26 +58,9 @@ pub fn new_record(schema: &Schema) -> Value {
     without_default.map(|field| (field.name.clone(), first_value(field))).collect()
 }
 
-/// What a field holds when the user first gives it a value.
-pub fn first_value(field: &Field) -> Value {
-    let number = 0_f64.max(field.min.unwrap_or(f64::MIN)).min(field.max.unwrap_or(f64::MAX));
-    field.default.clone().filter(|default| !default.is_null()).unwrap_or_else(|| match field.kind {
-        FieldType::Bool => json!(false),
-        FieldType::Integer => json!(number.ceil() as i64),
-        FieldType::Number | FieldType::Angle => json!(number),
-        FieldType::Text | FieldType::Asset | FieldType::Entity => json!(""),
-        FieldType::Choice => json!(field.options.first()),
-        FieldType::Vec3 | FieldType::Rotation => json!([number, number, number]),
-        FieldType::Rgb => json!([1, 1, 1]),
-        FieldType::Rgba => json!([1, 1, 1, 1]),
-        FieldType::TextList => json!([]),
-        FieldType::TextMap | FieldType::Any => json!({}),
-    })
-}
-
 #[cfg(test)]
 mod tests {
-    use mortise_sdk::serde_json;
+    use mortise_sdk::serde_json::{self, json};
 
     use super::*;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mortise_panel_kit::Schemas;
+use mortise_panel_kit::{Schemas, fields};
 use mortise_sdk::api::document::EntityInfo;
 use mortise_sdk::api::log::Level;
 use mortise_sdk::columns::Transform;
@@ -11,7 +11,10 @@ use mortise_sdk::glam::Vec3;
 use mortise_sdk::serde_json::{self, Value};
 use mortise_sdk::{Edit, Error, ErrorKind, Result, SCENE_ROOT};
 
-use crate::{Imports, components, fields};
+use crate::{Imports, components};
+
+/// How many of the selected entities are compared, so that a frame stays quick.
+const MOST_COMPARED: usize = 32;
 
 /// Where in the form an edit was made.
 #[derive(PartialEq, Eq)]
@@ -32,7 +35,10 @@ pub struct Refusal {
 pub struct Form<'a> {
     pub imports: &'a Imports,
     pub schemas: &'a Schemas,
+    /// The one whose values are shown.
     pub entity: &'a EntityInfo,
+    /// All that a change goes to.
+    pub ids: &'a [String],
     pub refusal: &'a mut Option<Refusal>,
 }
 
@@ -86,8 +92,15 @@ impl Form<'_> {
                 let applies = |field: &Field| field.when.iter().all(|(other, values)| values.contains(&record[other]));
                 let shown =
                     schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.hidden && applies(field));
+                let compared = self.ids.iter().rev().skip(1).take(MOST_COMPARED);
+                let (others, mut group) =
+                    (Vec::from_iter(compared.filter_map(|id| document.get::<Value>(id, component).ok()?)), "");
                 for field in shown {
-                    self.field(component, field, &record[&field.name])?;
+                    if std::mem::replace(&mut group, &field.group) != field.group {
+                        if group.is_empty() { ui.separator() } else { ui.heading(group) }?;
+                    }
+                    let differs = others.iter().any(|other| other[&field.name] != record[&field.name]);
+                    self.field(component, field, &record[&field.name], differs)?;
                 }
                 if component == Transform::NAME {
                     self.live_position()?;
@@ -103,19 +116,34 @@ impl Form<'_> {
             if !self.held_by_children()?.contains(component) {
                 components::check_removable(self.schemas, component, present)?;
             }
-            document.edit(&format!("Remove {title}"), |edit| edit.remove_record(id, component))
+            document.edit(&format!("Remove {title}"), |edit| {
+                self.ids.iter().try_for_each(|id| edit.remove_record(id, component))
+            })
         });
         self.report(Place::Section(component.to_owned()), outcome)
     }
 
-    fn field(&mut self, component: &str, field: &Field, value: &Value) -> Result<()> {
+    fn field(&mut self, component: &str, field: &Field, value: &Value, differs: bool) -> Result<()> {
         use FieldType::{Angle, Integer, Number, Rgb, Rgba, Rotation, Vec3};
         let (Imports { ui, document, .. }, id) = (self.imports, &self.entity.id);
-        let entered =
-            fields::draw(*ui, *document, field, value)?.filter(|entered| entered.as_ref().ok() != Some(value));
+        let marked = differs.then(|| Field { title: Some(format!("{} *", field.label())), ..field.clone() });
+        let entered = fields::draw(*ui, *document, marked.as_ref().unwrap_or(field), value)?;
+        let entered = entered.filter(|entered| entered.as_ref().ok() != Some(value));
         let outcome = entered.map(|entered| {
             let (entered, label) = (entered?, format!("Change {}", field.label()));
-            let stage = |edit: Edit| edit.set(id, component, &field.name, &entered);
+            let stage = |edit: Edit| {
+                for id in self.ids {
+                    if let Some(record) = document.get::<Value>(id, component).ok().flatten() {
+                        edit.set(
+                            id,
+                            component,
+                            &field.name,
+                            &carried_over(field, value, &entered, &record[&field.name]),
+                        )?;
+                    }
+                }
+                Ok(())
+            };
             if matches!(field.kind, Integer | Number | Angle | Vec3 | Rotation | Rgb | Rgba) {
                 let merge = format!("inspector {} {id} {component} {}", ui.gesture()?, field.name);
                 document.edit_merging(&label, &merge, stage)
@@ -165,7 +193,7 @@ impl Form<'_> {
         ui.next_icon("add")?;
         let picked = ui.menu("Add Component", &Vec::from_iter(addable.iter().map(|schema| &schema.title)))?;
         ui.end()?;
-        let outcome = picked.and_then(|index| addable.get(index as usize)).map(|schema| self.add(schema, present));
+        let outcome = picked.and_then(|index| addable.get(index as usize)).map(|schema| self.add(schema));
         self.report(Place::AddButton, outcome)
     }
 
@@ -178,11 +206,18 @@ impl Form<'_> {
         Ok(held)
     }
 
-    fn add(&self, wanted: &Schema, present: &[String]) -> Result<()> {
-        let met: Vec<_> = present.iter().cloned().chain(self.held_by_children()?).collect();
-        let added = components::with_requirements(self.schemas, wanted, &met)?;
-        self.imports.document.edit(&format!("Add {}", wanted.title), |edit| {
-            added.iter().try_for_each(|schema| edit.put(&self.entity.id, &schema.name, &components::new_record(schema)))
+    fn add(&self, wanted: &Schema) -> Result<()> {
+        let (document, held) = (self.imports.document, self.held_by_children()?);
+        document.edit(&format!("Add {}", wanted.title), |edit| {
+            for id in self.ids.iter().filter(|id| (*id == SCENE_ROOT) == wanted.scene_wide) {
+                let mut met = document.components(id)?;
+                if !met.contains(&wanted.name) {
+                    met.extend(held.iter().filter(|_| *id == self.entity.id).cloned());
+                    let added = components::with_requirements(self.schemas, wanted, &met)?;
+                    added.iter().try_for_each(|schema| edit.put(id, &schema.name, &components::new_record(schema)))?;
+                }
+            }
+            Ok(())
         })
     }
 
@@ -194,5 +229,26 @@ impl Form<'_> {
         let Some(outcome) = outcome else { return Ok(()) };
         *self.refusal = outcome.err().map(|error| Refusal { place, error });
         self.imports.host.wake()
+    }
+}
+
+/// What a change from `old` to `new` makes of another entity's value. Only the axes, tags and keys that
+/// were touched are carried over.
+fn carried_over(field: &Field, old: &Value, new: &Value, other: &Value) -> Value {
+    match (field.kind, old, new, other) {
+        _ if old == other => new.clone(),
+        (FieldType::Vec3 | FieldType::Rotation, _, _, Value::Array(_)) if new.is_array() => {
+            (0..3).map(|axis| if old[axis] == new[axis] { &other[axis] } else { &new[axis] }.clone()).collect()
+        }
+        (FieldType::TextList, Value::Array(old), Value::Array(new), Value::Array(other)) => {
+            let kept = other.iter().filter(|item| new.contains(item) || !old.contains(item));
+            kept.chain(new.iter().filter(|item| !old.contains(item) && !other.contains(item))).cloned().collect()
+        }
+        (FieldType::TextMap, Value::Object(old), Value::Object(new), Value::Object(other)) => {
+            let kept = other.iter().filter(|(key, _)| new.contains_key(*key) || !old.contains_key(*key));
+            let entries = kept.chain(new.iter().filter(|(key, value)| old.get(*key) != Some(value)));
+            entries.map(|(key, value)| (key.clone(), value.clone())).collect()
+        }
+        _ => new.clone(),
     }
 }

@@ -5,14 +5,26 @@ mod tree;
 
 use std::collections::HashSet;
 
-use mortise_panel_kit::palette;
+use mortise_panel_kit::{Marks, Placement, count_of, palette, stage_reparenting, topmost};
 use mortise_sdk::api::panel;
-use mortise_sdk::api::ui::RowResponse;
-use mortise_sdk::{Result, SCENE_ROOT};
+use mortise_sdk::api::ui::{Payload, RowResponse};
+use mortise_sdk::{Result, SCENE_ROOT, log};
 
 use crate::tree::{Row, Tree};
 
 mortise_sdk::module!(Outliner);
+
+/// The copy of a prefab starts folded.
+const PREFAB: &str = "prefab";
+/// The commands of a row's menu, with their titles.
+const MENU: [(&str, &str); 6] = [
+    ("view.frame-selection", "Frame"),
+    ("entity.duplicate", "Duplicate"),
+    ("entity.copy", "Copy"),
+    ("entity.group", "Group"),
+    ("entity.parent", "Move to Top Level"),
+    ("entity.delete", "Delete"),
+];
 
 struct Outliner {
     imports: Imports,
@@ -35,12 +47,16 @@ impl Outliner {
         let batch = document.changes(self.cursor)?;
         if batch.reset {
             self.tree.load(document.entities()?);
+            document.records(PREFAB)?.iter().for_each(|copy| self.tree.set_unfolded(&copy.id, false));
         }
         let mut parents = HashSet::new();
         for change in batch.changes.iter().filter(|change| change.component.is_none()) {
             parents.extend(self.tree.parent(&change.id).map(str::to_owned));
             match document.entity(&change.id)? {
                 Some(entity) => {
+                    if self.tree.parent(&entity.id).is_none() && document.stored_record(&entity.id, PREFAB)?.is_some() {
+                        self.tree.set_unfolded(&entity.id, false);
+                    }
                     parents.extend(entity.parent.clone());
                     self.tree.put(entity);
                 }
@@ -75,7 +91,47 @@ impl Outliner {
             id => palette::of_entity(&document.components(id)?),
         };
         ui.next_accent(mark)?;
-        ui.tree_row(&row.id, &row.text, row.depth, row.expanded, self.selected.contains(&row.id))
+        ui.next_payload("entity", &row.id)?;
+        let response = ui.tree_row(&row.id, &row.text, row.depth, row.expanded, self.selected.contains(&row.id))?;
+        if let Err(error) = self.row_extras(&row.id) {
+            log::warn!("{error}");
+        }
+        Ok(response)
+    }
+
+    /// What a row offers besides selecting.
+    fn row_extras(&self, id: &String) -> Result<()> {
+        let Imports { ui, document, selection, commands, .. } = self.imports;
+        let dropped = ui.take_drop("entity")?;
+        if id != SCENE_ROOT {
+            let (Marks { hidden, locked }, ids) = (Marks::of(document, id), std::slice::from_ref(id));
+            if ui.row_switch("Lock", if locked { "locked" } else { "unlocked" }, locked)? {
+                Marks::change(document, if locked { "Unlock" } else { "Lock" }, ids, |marks| marks.locked = !locked)?;
+            }
+            if ui.row_switch("Hide", if hidden { "hidden" } else { "shown" }, hidden)? {
+                Marks::change(document, if hidden { "Show" } else { "Hide" }, ids, |marks| marks.hidden = !hidden)?;
+            }
+            if let Some(index) = ui.context_menu(&MENU.map(|(_, title)| title))? {
+                if !self.selected.contains(id) {
+                    selection.select(ids)?;
+                }
+                commands.post(MENU[index as usize].0, "{}")?;
+            }
+        }
+        dropped.filter(|payload| payload.text != *id).map_or(Ok(()), |payload| self.drop_on(id, payload))
+    }
+
+    /// Moves the dragged entity, with the selection if it is in that: ahead of a row at its top, or else into it.
+    fn drop_on(&self, id: &str, Payload { text, place: at, .. }: Payload) -> Result<()> {
+        let Imports { document, selection, .. } = self.imports;
+        let dragged =
+            topmost(document, &if self.selected.contains(&text) { selection.selected()? } else { vec![text] })?;
+        let (parent, before) =
+            self.tree.parent(id).filter(|_| at.y < 0.25).map_or((id, None), |parent| (parent, Some(id)));
+        let place = Placement::of(document, parent)?;
+        document.edit(&format!("Reparent {}", count_of(&dragged)), |edit| {
+            stage_reparenting(edit, &dragged, parent, before, &place)
+        })
     }
 
     fn respond(&mut self, row: Row, response: RowResponse) -> Result<()> {
@@ -119,7 +175,7 @@ impl panel::Provider for Outliner {
 
         let count = self.tree.rows().len();
         let remark = match (self.tree.entity_count(), count) {
-            (0, _) => Some("Add something from the Entity menu."),
+            (0, _) => Some("Add something from the Add menu."),
             (_, 1) => Some("Nothing matches."),
             _ => None,
         };

@@ -16,6 +16,8 @@ pub struct Tree {
     search: String,
     /// None when they have to be listed again.
     rows: Option<Vec<Row>>,
+    /// The index of each of those, by id.
+    places: HashMap<String, usize>,
 }
 
 #[derive(Default)]
@@ -97,7 +99,8 @@ impl Tree {
         for group in Vec::from_iter(above.map(str::to_owned)) {
             self.set_unfolded(&group, true);
         }
-        self.rows().iter().position(|row| row.id == id)
+        self.rows();
+        self.places.get(id).copied()
     }
 
     /// The ids of the rows from `from` to `to`, in that order. None unless both are listed.
@@ -139,6 +142,7 @@ impl Tree {
             };
             rows.push(Row { id: id.to_owned(), text, depth, expanded });
         }
+        self.places = rows.iter().map(|row| row.id.clone()).zip(0..).collect();
         rows
     }
 }

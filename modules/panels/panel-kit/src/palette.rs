@@ -17,7 +17,9 @@ pub const CAMERA: Color = Color::rgb(0.76, 0.6, 0.98);
 pub fn of_entity(components: &[String]) -> Color {
     const WATER: Color = Color::rgb(0.3, 0.76, 0.9);
     const SOLID: Color = Color::rgb(0.47, 0.62, 0.92);
-    const KINDS: [(&str, Color); 8] = [
+    const KINDS: [(&str, Color); 10] = [
+        ("prefab", Color::rgb(0.3, 0.85, 0.72)),
+        ("foliage", Color::rgb(0.3, 0.6, 0.32)),
         ("camera", CAMERA),
         ("light", LIGHT),
         ("terrain", Color::rgb(0.48, 0.76, 0.4)),

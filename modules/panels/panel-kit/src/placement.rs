@@ -55,10 +55,20 @@ impl Placement {
     pub fn then(&self, local: &TransformRecord) -> Self {
         let DVec3 { x, y, z } = local.rotation;
         Self {
-            position: self.position + self.rotation * (self.scale * local.position),
+            position: self.point(local.position),
             rotation: self.rotation * DQuat::from_euler(EulerRot::ZYX, z, y, x),
             scale: self.scale * local.scale,
         }
+    }
+
+    /// A point of its own space, in the world.
+    pub fn point(&self, local: DVec3) -> DVec3 {
+        self.position + self.rotation * (self.scale * local)
+    }
+
+    /// The reverse. It is not finite along an axis that is scaled to nothing.
+    pub fn localize_point(&self, point: DVec3) -> DVec3 {
+        self.rotation.inverse() * (point - self.position) / self.scale
     }
 
     /// The position that a child has after moving by `offset` in the world.

@@ -146,7 +146,7 @@ pub struct Lens {
 
 impl Lens {
     /// Points on the canvas for each metre across, one metre ahead.
-    fn focal_length(&self) -> f32 {
+    pub fn focal_length(&self) -> f32 {
         self.size.y / 2.0 / (self.camera.field_of_view / 2.0).tan()
     }
 

@@ -1,68 +1,123 @@
-//! Moving the selection in the document as the gizmo is dragged.
+//! Changing the selection in the document as a gizmo is dragged.
 
-use mortise_panel_kit::{Placement, TransformRecord, count_of, topmost};
+use mortise_panel_kit::{Marks, Motion, Movable, count_of, topmost};
+use mortise_sdk::Result;
 use mortise_sdk::api::document::Document;
-use mortise_sdk::columns::Transform;
+use mortise_sdk::api::renderer::SurfaceHit;
+use mortise_sdk::api::ui::Canvas;
 use mortise_sdk::glam::DVec3;
-use mortise_sdk::serde_json::json;
-use mortise_sdk::{Result, SCENE_ROOT};
 
-use crate::gizmo::Grab;
+use crate::gizmo::{Grab, Handle, Mode};
+use crate::tools::Snapping;
 
-/// One drag of a handle, which becomes one undo step.
-pub struct Drag {
-    pub grab: Grab,
-    /// How far the entities have been moved, in the world.
-    pub offset: DVec3,
+/// Entities as they were before a change that becomes one undo step.
+pub struct Moving {
     label: String,
     merge_key: String,
-    entities: Vec<Dragged>,
+    entities: Vec<Movable>,
 }
 
-/// An entity as it was when the drag began.
-struct Dragged {
-    id: String,
-    parent: Placement,
-    /// None if it had no `transform`.
-    position: Option<DVec3>,
+impl Moving {
+    /// Those of `selected` that are not locked.
+    pub fn of(document: Document, selected: &[String], verb: &str, merge_key: String) -> Result<Self> {
+        let mut targets = topmost(document, selected)?;
+        targets.retain(|entity| !Marks::is_locked(document, &entity.id).unwrap_or(true));
+        let entities = targets.iter().map(|entity| Movable::of(document, entity)).collect::<Result<_>>()?;
+        Ok(Self { label: format!("{verb} {}", count_of(&targets)), merge_key, entities })
+    }
+
+    pub fn apply(&self, document: Document, motion: Motion) -> Result<()> {
+        document.edit_merging(&self.label, &self.merge_key, |edit| {
+            self.entities.iter().try_for_each(|entity| entity.stage(edit, motion))
+        })
+    }
+}
+
+/// One drag of a handle.
+pub struct Drag {
+    pub grab: Grab,
+    pub moving: Moving,
+    /// How far above the surface under the pointer the middle handle puts the pivot.
+    pub clearance: f64,
+    motion: Option<Motion>,
+    /// A number that is being typed.
+    typed: String,
+    /// What it has done, in words.
+    pub report: String,
 }
 
 impl Drag {
-    /// Begins to move `selected`. No other edit may share `merge_key`.
-    pub fn begin(document: Document, selected: &[String], grab: Grab, merge_key: String) -> Result<Self> {
-        let targets = topmost(document, selected)?;
-        let label = format!("Move {}", count_of(&targets));
-        let mut entities = Vec::new();
-        for entity in targets {
-            entities.push(Dragged {
-                parent: Placement::of(document, entity.parent.as_deref().unwrap_or(SCENE_ROOT))?,
-                position: document.get::<TransformRecord>(&entity.id, Transform::NAME)?.map(|record| record.position),
-                id: entity.id,
-            });
-        }
-        Ok(Self { grab, offset: DVec3::ZERO, label, merge_key, entities })
+    pub fn new(grab: Grab, moving: Moving, clearance: f64) -> Self {
+        Self { grab, moving, clearance, motion: None, typed: String::new(), report: String::new() }
     }
 
-    /// Puts the entities `offset` from where they began. True if that moved them.
-    pub fn move_to(&mut self, document: Document, offset: DVec3) -> Result<bool> {
-        if offset == self.offset {
-            return Ok(false);
+    /// Where the gizmo is now.
+    pub fn pivot(&self) -> DVec3 {
+        self.grab.gizmo.pivot + if let Some(Motion::Shift(offset)) = self.motion { offset } else { DVec3::ZERO }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.motion.is_some()
+    }
+
+    /// Takes one pass's input. `hit` is what is under the pointer, apart from the selection. False once it has ended.
+    pub fn follow(
+        &mut self,
+        document: Document,
+        canvas: &Canvas,
+        snapping: Snapping,
+        hit: Option<SurfaceHit>,
+    ) -> Result<bool> {
+        let has = |keys: &[String], name: &str| keys.iter().any(|key| key == name);
+        if canvas.secondary.pressed || has(&canvas.keys_pressed, "Escape") {
+            return document.retract(&self.moving.merge_key).map(|_| false);
         }
-        document.edit_merging(&self.label, &self.merge_key, |edit| {
-            self.entities.iter().try_for_each(|Dragged { id, parent, position }| {
-                let moved = parent.move_child(position.unwrap_or_default(), offset);
-                match position {
-                    Some(_) => edit.set(id, Transform::NAME, "position", &moved),
-                    None => edit.put(id, Transform::NAME, &json!({ "position": moved })),
+        for key in &canvas.keys_pressed {
+            match key.as_str() {
+                "Backspace" => drop(self.typed.pop()),
+                "Minus" => {
+                    self.typed = self.typed.strip_prefix('-').map_or_else(|| format!("-{}", self.typed), str::to_owned)
                 }
-            })
-        })?;
-        self.offset = offset;
-        Ok(true)
+                "Period" | "Comma" => self.typed.push('.'),
+                digit if digit.parse::<u8>().is_ok() => self.typed.push_str(digit),
+                _ => {}
+            }
+        }
+        let (is_moving, grab) = (self.grab.gizmo.mode == Mode::Move, &mut self.grab);
+        let step = (snapping.is_on != canvas.modifiers.command).then_some(snapping.step);
+        // A hand that only clicks on a handle still shakes a little.
+        let pointer =
+            canvas.pointer.filter(|pointer| self.motion.is_some() || pointer.distance(canvas.press_origin) > 2.0);
+        let wish = match (pointer, hit.filter(|_| is_moving)) {
+            _ if !self.typed.is_empty() => {
+                self.report = format!("Typed {}", self.typed);
+                let number = self.typed.parse().ok().filter(|number: &f64| {
+                    number.abs() < 1e9 && (is_moving || grab.gizmo.mode == Mode::Rotate || *number != 0.0)
+                });
+                number.map(|number| (grab.exactly(number), self.report.clone()))
+            }
+            (None, _) => None,
+            (_, Some(hit)) if has(&canvas.keys_held, "V") => {
+                Some((grab.towards(hit.corner.as_dvec3().map(tidy)), "On a vertex".to_owned()))
+            }
+            (_, Some(hit)) if grab.handle == Handle::Middle => {
+                let mut point = hit.position.as_dvec3() + DVec3::Y * self.clearance;
+                if let Some(step) = step {
+                    point = ((point / step).round() * step).with_y(point.y);
+                }
+                Some((grab.towards(point.map(tidy)), "On the surface".to_owned()))
+            }
+            (Some(pointer), _) => grab.follow(pointer, step),
+        };
+        if let Some((motion, report)) = wish.filter(|(motion, _)| self.motion != Some(*motion)) {
+            self.moving.apply(document, motion)?;
+            (self.motion, self.report) = (Some(motion), report);
+        }
+        Ok(canvas.primary.held && !has(&canvas.keys_pressed, "Enter"))
     }
+}
 
-    /// Leaves the document and its history as if the drag had not been.
-    pub fn cancel(self, document: Document) -> Result<()> {
-        document.retract(&self.merge_key).map(drop)
-    }
+/// To a tenth of a millimetre, which is all that a ray's hit is good for.
+pub fn tidy(metres: f64) -> f64 {
+    (metres * 1e4).round() / 1e4 + 0.0
 }

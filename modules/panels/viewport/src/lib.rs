@@ -1,4 +1,4 @@
-//! The editor's view of the scene: a camera to orbit and fly, clicking to select, and the move gizmo.
+//! The editor's view of the scene: a camera to orbit and fly, selecting, gizmos, and other modules' tools.
 //!
 //! The renderer draws the scene into a view; all else is flat shapes on the canvas over it.
 
@@ -12,8 +12,10 @@ mod navigation;
 mod overlay;
 mod overlays;
 mod panel;
+mod pointing;
 mod scene;
 mod switches;
+mod tools;
 
 use mortise_sdk::Result;
 use mortise_sdk::api::clock::Time;
@@ -27,6 +29,7 @@ use crate::game_view::GameView;
 use crate::navigation::Navigator;
 use crate::overlays::Overlays;
 use crate::scene::Scene;
+use crate::tools::Tools;
 
 mortise_sdk::module!(Viewport);
 
@@ -36,6 +39,7 @@ struct Viewport {
     scene: Scene,
     overlays: Overlays,
     game: GameView,
+    tools: Tools,
     /// The size in pixels of the picture that this frame asked for, if the panel was drawn.
     pixels: Option<UVec2>,
     /// Of the canvas when it was last shown, in points.
@@ -61,6 +65,7 @@ impl Viewport {
             scene: Scene::default(),
             overlays: Overlays::default(),
             game: GameView::default(),
+            tools: Tools::default(),
             pixels: None,
             size: Vec2::ONE,
             view: None,

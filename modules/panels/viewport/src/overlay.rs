@@ -26,17 +26,35 @@ pub fn mix(from: Color, to: Color, fraction: f32) -> Color {
 }
 
 /// Draws the gizmo, with the `active` handle lit. While `dragging`, the others fade.
-pub fn gizmo(ui: Ui, center: Vec2, parts: &[Part], active: Option<Handle>, dragging: bool) -> Result<()> {
+pub fn gizmo(ui: Ui, parts: &[Part], active: Option<Handle>, dragging: bool) -> Result<()> {
     for part in parts {
         let is_active = active == Some(part.handle);
         let opacity = if dragging && !is_active { part.opacity * 0.25 } else { part.opacity };
-        let color = mix(AXES[part.handle.axis()], Color::WHITE, if is_active { 0.5 } else { 0.0 });
+        let color = mix(
+            part.handle.axis().map_or(Color::WHITE, |axis| AXES[axis]),
+            Color::WHITE,
+            if is_active { 0.5 } else { 0.0 },
+        );
+        let stroke = |points: &[Vec2]| {
+            let width = if is_active { 4.0 } else { 3.0 };
+            ui.draw_line(points, width + 2.0, INK.with_alpha(0.35 * opacity))?;
+            ui.draw_line(points, width, color.with_alpha(opacity))
+        };
         match &part.outline {
             Outline::Arrow { start, neck, rim, tip } => {
-                let width = if is_active { 4.0 } else { 3.0 };
-                ui.draw_line(&[*start, *neck], width + 2.0, INK.with_alpha(0.35 * opacity))?;
-                ui.draw_line(&[*start, *neck], width, color.with_alpha(opacity))?;
+                stroke(&[*start, *neck])?;
                 cone(ui, *neck, rim, *tip, color.with_alpha(opacity))?;
+            }
+            Outline::Lever(ends) => {
+                stroke(ends)?;
+                ui.draw_polygon(&rectangle(ends[1] - 7.0, ends[1] + 7.0), INK.with_alpha(0.35 * opacity))?;
+                ui.draw_polygon(&rectangle(ends[1] - 6.0, ends[1] + 6.0), color.with_alpha(opacity))?;
+            }
+            Outline::Arc(points) => stroke(points)?,
+            Outline::Dot(center) => {
+                let radius = if is_active { 6.5 } else { 4.5 };
+                ui.draw_circle(*center, radius + 1.5, INK.with_alpha(0.6))?;
+                ui.draw_circle(*center, radius, color)?;
             }
             Outline::Plane(corners) => {
                 ui.draw_polygon(corners, color.with_alpha(opacity * if is_active { 0.8 } else { 0.4 }))?;
@@ -44,8 +62,25 @@ pub fn gizmo(ui: Ui, center: Vec2, parts: &[Part], active: Option<Handle>, dragg
             }
         }
     }
-    ui.draw_circle(center, 4.5, INK.with_alpha(0.6))?;
-    ui.draw_circle(center, 3.0, Color::WHITE)
+    Ok(())
+}
+
+fn rectangle(min: Vec2, max: Vec2) -> [Vec2; 4] {
+    [min, min.with_x(max.x), max, min.with_y(max.y)]
+}
+
+/// The box that selects.
+pub fn band(ui: Ui, [min, max]: [Vec2; 2]) -> Result<()> {
+    let corners = rectangle(min, max);
+    ui.draw_polygon(&corners, palette::SELECTED.with_alpha(0.12))?;
+    ui.draw_line(&[0, 1, 2, 3, 0].map(|corner| corners[corner]), 1.2, palette::SELECTED)
+}
+
+/// Words on a dark plate.
+pub fn label(ui: Ui, center: Vec2, text: &str) -> Result<()> {
+    let half = Vec2::new(text.chars().count() as f32 * 3.5 + 6.0, 10.0);
+    ui.draw_polygon(&rectangle(center - half, center + half), INK.with_alpha(0.75))?;
+    ui.draw_text(center, Vec2::splat(0.5), text, Color::WHITE)
 }
 
 /// An arrow's head: its silhouette, then the half that faces down in shade.
@@ -81,15 +116,15 @@ fn convex_hull(mut points: Vec<Vec2>) -> Vec<Vec2> {
 
 /// The axes that a drag runs along, and where it began.
 pub fn guides(ui: Ui, lens: &Lens, drag: &Drag) -> Result<()> {
-    let pivot = (drag.grab.pivot + drag.offset).as_vec3();
+    let pivot = drag.pivot().as_vec3();
     let Some(center) = lens.project(pivot) else { return Ok(()) };
-    for axis in (0..3).filter(|axis| drag.grab.handle.freedom().test(*axis)) {
-        if let Some(near) = lens.project(pivot + Vec3::AXES[axis] * lens.metres_per_point(pivot) * 50.0) {
+    for axis in (0..3).filter(|axis| drag.grab.handle != Handle::Middle && drag.grab.handle.freedom().test(*axis)) {
+        if let Some(near) = lens.project(pivot + drag.grab.gizmo.axis(axis) * lens.metres_per_point(pivot) * 50.0) {
             let reach = (near - center).normalize_or_zero() * lens.size.length();
             ui.draw_line(&[center - reach, center + reach], 1.0, AXES[axis].with_alpha(0.7))?;
         }
     }
-    match lens.project(drag.grab.pivot.as_vec3()) {
+    match lens.project(drag.grab.gizmo.pivot.as_vec3()) {
         Some(origin) => ui.draw_circle(origin, 3.0, Color::WHITE.with_alpha(0.7)),
         None => Ok(()),
     }

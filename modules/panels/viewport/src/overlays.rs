@@ -75,14 +75,15 @@ impl Overlays {
         Ok(std::mem::replace(&mut self.lines, all) != self.lines)
     }
 
-    pub fn draw(&self, ui: Ui, lens: &Lens) -> Result<()> {
+    /// Draws them, and a tool's lines with them.
+    pub fn draw(&self, ui: Ui, lens: &Lens, more: &[Line]) -> Result<()> {
         let mut seen: Vec<_> =
-            self.lines.iter().filter_map(|line| Some((lens.project_line(line.ends)?, line))).collect();
+            self.lines.iter().chain(more).filter_map(|line| Some((lens.project_line(line.ends)?, line))).collect();
         if seen.len() > MOST_LINES {
             let depth = |(_, line): &(_, &Line)| lens.depth(line.ends[0]);
             seen.select_nth_unstable_by(MOST_LINES, |one, other| depth(one).total_cmp(&depth(other)));
         }
         let color = |line: &Line| Color::from(line.color.map(|channel| f32::from(channel) / 255.0));
-        seen.iter().take(MOST_LINES).try_for_each(|(ends, line)| ui.draw_line(ends, 1.2, color(line)))
+        seen.iter().take(MOST_LINES).try_for_each(|(ends, line)| ui.draw_line(ends, 1.4, color(line)))
     }
 }

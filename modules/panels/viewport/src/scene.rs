@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mortise_panel_kit::{Placement, with_descendants};
+use mortise_panel_kit::{Marks, Placement, with_descendants};
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::document::Change;
 use mortise_sdk::api::math::Bounds;
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
-use mortise_sdk::glam::{DVec3, Vec3};
+use mortise_sdk::glam::Vec3;
 use mortise_sdk::{ErrorKind, Follower, Result, SCENE_ROOT};
 
 use crate::Imports;
@@ -36,10 +36,11 @@ pub enum Pivot {
     /// Nothing that can be moved is selected.
     Absent,
     /// At the last selected entity.
-    At(DVec3),
+    At(Placement),
     /// The game has taken that entity from where the document has it, so a drag would edit a position
     /// that is not the one on show.
     Displaced,
+    Locked,
 }
 
 #[derive(Default)]
@@ -123,15 +124,18 @@ impl Scene {
 
     pub fn pivot(&self, imports: &Imports, selected: &[String]) -> Result<Pivot> {
         let Some(id) = selected.iter().rfind(|id| *id != SCENE_ROOT) else { return Ok(Pivot::Absent) };
+        if Marks::is_locked(imports.document, id)? {
+            return Ok(Pivot::Locked);
+        }
         let authored = match Placement::of(imports.document, id) {
             // The inspector says what is wrong with the record.
             Err(error) if error.kind == ErrorKind::Invalid => return Ok(Pivot::Absent),
-            placement => placement?.position,
+            placement => placement?,
         };
         if self.playing {
             let live = transforms(imports.world, &entities_of(imports.world, std::slice::from_ref(id))?)?;
-            let tolerance = 0.01 + authored.length() * 1e-5;
-            if live.first().is_none_or(|live| live.position.as_dvec3().distance(authored) > tolerance) {
+            let tolerance = 0.01 + authored.position.length() * 1e-5;
+            if live.first().is_none_or(|live| live.position.as_dvec3().distance(authored.position) > tolerance) {
                 return Ok(Pivot::Displaced);
             }
         }

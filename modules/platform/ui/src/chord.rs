@@ -37,6 +37,14 @@ impl Chord {
         Ok(chord)
     }
 
+    /// As `parse` reads it. None for a key that is only a modifier.
+    pub fn text(self) -> Option<String> {
+        let held = [(self.command, "Ctrl+"), (self.shift, "Shift+"), (self.alt, "Alt+")]
+            .map(|(is_held, word)| if is_held { word } else { "" });
+        let name = self.key.name();
+        (!["Shift", "Control", "Alt", "Super"].iter().any(|stem| name.starts_with(stem))).then(|| held.concat() + name)
+    }
+
     /// Whether a text field has a use for it.
     pub fn edits_text(self) -> bool {
         use Key::{A, ArrowDown, ArrowLeft, ArrowRight, ArrowUp, Backspace, C, Delete, End, Home, V, X, Y, Z};

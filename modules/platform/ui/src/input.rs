@@ -30,6 +30,8 @@ pub struct Step {
     pub events: Vec<Event>,
     /// A bound chord that was pressed.
     pub chord: Option<Chord>,
+    /// The last chord that went down, bound or not.
+    pub pressed: Option<Chord>,
     /// When it arrived, in seconds; so slow frames do not part a double click.
     pub time: f64,
     /// Seconds since the step before.
@@ -40,6 +42,8 @@ pub struct InputQueue {
     /// The chords of the last pass.
     pub bound: HashSet<Chord>,
     pub focused: bool,
+    /// The window's points for each of the interface's.
+    pub scale: f32,
     /// How often the mark key has been taken; none unless automation is on.
     pub marks: Option<u64>,
     queue: VecDeque<(f64, Event)>,
@@ -58,6 +62,7 @@ impl InputQueue {
         Self {
             bound: HashSet::new(),
             focused: true,
+            scale: 1.0,
             marks: counts_marks.then_some(0),
             queue: VecDeque::new(),
             cursor: 0,
@@ -100,7 +105,8 @@ impl InputQueue {
         let count = ordinary.max(1).min(self.queue.len());
         let now = Instant::now();
         let delta = (now - std::mem::replace(&mut self.last_step, now)).as_secs_f32();
-        let mut step = Step { events: Vec::new(), chord: None, time: (now - self.start).as_secs_f64(), delta };
+        let mut step =
+            Step { events: Vec::new(), chord: None, pressed: None, time: (now - self.start).as_secs_f64(), delta };
         for (time, event) in self.queue.drain(..count) {
             step.time = time;
             step.events.push(event);
@@ -123,6 +129,11 @@ impl InputQueue {
                 step.events.retain(|_| !chord.command);
             }
         }
+        for event in &step.events {
+            if let Event::Key { key, pressed: true, modifiers, .. } = *event {
+                step.pressed = Some(Chord::new(modifiers, key));
+            }
+        }
         step
     }
 
@@ -131,7 +142,7 @@ impl InputQueue {
             Event::PointerButton { .. } => true,
             Event::Key { key, pressed: true, modifiers, .. } => {
                 modifiers.command
-                    || matches!(key, Key::Enter | Key::Tab | Key::Escape | MARK_KEY)
+                    || matches!(key, Key::Enter | Key::Tab | Key::Escape | Key::ArrowUp | Key::ArrowDown | MARK_KEY)
                     || self.bound.contains(&Chord::new(modifiers, key))
             }
             _ => false,
@@ -141,7 +152,7 @@ impl InputQueue {
     fn translate(&mut self, input: Input) {
         match input {
             Input::PointerMoved(to) => {
-                self.pointer = pos2(to.x, to.y);
+                self.pointer = pos2(to.x, to.y) / self.scale;
                 self.push(Event::PointerMoved(self.pointer));
             }
             // A drag goes on outside the window.

@@ -7,6 +7,7 @@
 mod automation;
 mod chord;
 mod dock;
+mod fallback;
 mod icons;
 mod input;
 mod overlay;
@@ -18,6 +19,7 @@ mod widgets;
 mod workbench;
 
 use mortise_sdk::Result;
+use mortise_sdk::glam::Vec2;
 
 use crate::automation::Automation;
 use crate::dock::Dock;
@@ -36,6 +38,9 @@ struct Interface {
     input: InputQueue,
     dock: Dock,
     tint: Option<egui::Color32>,
+    /// Where the window was last told that the caret is, and what the input method is composing.
+    caret: Option<Vec2>,
+    composition: String,
     /// Between `begin-frame` and `end-frame`.
     frame: Option<Frame>,
     /// The region that is being described.
@@ -54,6 +59,8 @@ impl Interface {
             input: InputQueue::new(imports.host.epoch()?, automation.is_some()),
             dock: Dock::default(),
             tint: None,
+            caret: None,
+            composition: String::new(),
             frame: None,
             recorder: None,
             replies: Replies::default(),

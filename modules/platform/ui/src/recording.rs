@@ -6,7 +6,7 @@ use std::rc::Rc;
 use egui::{Color32, Id, Pos2, Rect, Vec2};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::ui::{TableColumn, TableOrder};
+use mortise_sdk::api::ui::{Payload, TableColumn, TableOrder};
 use mortise_sdk::{Error, Result};
 
 use crate::icons::Icon;
@@ -44,6 +44,7 @@ pub enum Kind {
     Choice { value: u32, items: Vec<String> },
     MenuButton(Vec<String>),
     TreeRow { text: String, depth: u32, expanded: Option<bool>, selected: bool },
+    Tile { text: String, texture: u64, selected: bool },
     Row,
     Footer,
     Field,
@@ -91,6 +92,7 @@ pub struct Options {
     pub tooltip: String,
     pub placeholder: String,
     pub unit: String,
+    pub detail: String,
     pub disabled: bool,
     pub primary: bool,
     pub monospace: bool,
@@ -102,6 +104,18 @@ pub struct Options {
     pub icon: Option<Icon>,
     pub reveal: Option<u32>,
     pub meter: f32,
+    pub pitch: Option<f32>,
+    pub payload: Option<Payload>,
+    /// These three are added after the widget. The first holds the kinds of payload that it takes.
+    pub accepts: Vec<String>,
+    pub menu: Vec<String>,
+    pub switches: Vec<Switch>,
+}
+
+pub struct Switch {
+    pub title: String,
+    pub icon: Option<Icon>,
+    pub is_on: bool,
 }
 
 impl Kind {
@@ -127,6 +141,7 @@ impl Kind {
             Self::Choice { .. } => "choice",
             Self::MenuButton(_) => "menu",
             Self::TreeRow { .. } => "tree-row",
+            Self::Tile { .. } => "tile",
             Self::Row => "begin-row",
             Self::Footer => "begin-footer",
             Self::Field => "begin-field",
@@ -150,7 +165,9 @@ impl Kind {
 
     fn bytes(&self) -> usize {
         match self {
-            Self::TextField(text) | Self::Search(text) | Self::TreeRow { text, .. } => text.len(),
+            Self::TextField(text) | Self::Search(text) | Self::TreeRow { text, .. } | Self::Tile { text, .. } => {
+                text.len()
+            }
             Self::MenuItem { keys, .. } => keys.len(),
             Self::Choice { items, .. } | Self::MenuButton(items) | Self::TableRow(items) => {
                 items.iter().map(|item| item.len() + size_of::<String>()).sum()
@@ -171,6 +188,7 @@ pub enum Region {
     MenuBar,
     Toolbar,
     StatusBar,
+    Toasts,
     /// With its title.
     Dialog(String),
 }
@@ -186,6 +204,7 @@ impl Region {
             Self::MenuBar => "menu-bar",
             Self::Toolbar => "toolbar",
             Self::StatusBar => "status-bar",
+            Self::Toasts => "toasts",
             Self::Dialog(_) => "dialog",
         }
     }
@@ -231,7 +250,13 @@ impl Recorder {
 
     pub fn add(&mut self, name: &str, kind: Kind) -> Result<&mut Node> {
         let options = std::mem::take(&mut self.options);
-        let texts = [name, &options.tooltip, &options.placeholder, &options.unit];
+        let texts = [
+            name,
+            &options.tooltip,
+            &options.placeholder,
+            &options.unit,
+            options.payload.as_ref().map_or("", |it| &it.text),
+        ];
         self.charge(texts.map(str::len).iter().sum::<usize>() + kind.bytes())?;
         let id = self.id.with((kind.function(), name));
         let uses = self.uses.entry(id).or_default();
@@ -247,6 +272,14 @@ impl Recorder {
         let id = self.add(name, kind)?.id;
         self.enter(Some(index), names_scope.then_some((id, name)));
         Ok(&mut self.nodes[index])
+    }
+
+    /// The node that was added last, to be given `bytes` more.
+    pub fn latest(&mut self, bytes: usize) -> Result<&mut Node> {
+        self.charge(bytes)?;
+        self.nodes
+            .last_mut()
+            .ok_or_else(|| Error::invalid("no widget has been described").with_hint("describe one first"))
     }
 
     pub fn push_id(&mut self, name: &str) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use egui::Id;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::ui::{Canvas, RowRange, RowResponse};
+use mortise_sdk::api::ui::{Canvas, Payload, RowRange, RowResponse};
 use mortise_sdk::api::workbench::DialogKey;
 
 /// Measures outlive their widgets, for tabs that come back; this bounds how many are kept.
@@ -20,6 +20,7 @@ pub enum Reply {
     Row(RowResponse),
     Canvas(Canvas),
     Dialog(DialogKey),
+    Dropped(Payload),
 }
 
 /// How a widget turned out. It holds until the widget is next shown.
@@ -29,7 +30,8 @@ pub enum Measure {
     /// With no events in it.
     Canvas(Canvas),
     Open(bool),
-    Columns(u32),
+    /// A panel's width, in characters and in points.
+    Width(u32, f32),
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use egui::style::{ScrollAnimation, ScrollStyle};
 use egui::{
     Color32, Context, CornerRadius, FontData, FontDefinitions, FontFamily, FontId, Margin, Shadow, Stroke, Style,
-    SurrenderFocusOn, TextStyle, Theme, vec2,
+    SurrenderFocusOn, TextStyle, Theme, Ui, vec2,
 };
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
@@ -15,27 +15,80 @@ const fn hex(rgb: u32) -> Color32 {
     Color32::from_rgb((rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8)
 }
 
-/// Behind the bars and between the panels.
-pub const BACKDROP: Color32 = hex(0x15171b);
-pub const PANEL: Color32 = hex(0x24272e);
-/// Section headers, and rows under the pointer.
-pub const RAISED: Color32 = hex(0x2e323b);
-pub const POPUP: Color32 = hex(0x2a2e36);
-/// Fields are sunk into the panel.
-pub const WELL: Color32 = hex(0x191b20);
-pub const WELL_HOVERED: Color32 = hex(0x1e2127);
-pub const BUTTON: Color32 = hex(0x393e49);
-pub const BUTTON_HOVERED: Color32 = hex(0x464c5a);
-pub const LINE: Color32 = hex(0x383d47);
-pub const TEXT: Color32 = hex(0xdadee6);
-pub const TEXT_STRONG: Color32 = hex(0xf5f7fa);
-pub const TEXT_LABEL: Color32 = hex(0xb0b7c4);
-pub const TEXT_FAINT: Color32 = hex(0x8c94a3);
-pub const ACCENT: Color32 = hex(0x3a72d8);
-pub const ACCENT_BRIGHT: Color32 = hex(0x5b93f5);
-pub const SELECTED: Color32 = hex(0x2f4c7f);
-pub const WARNING: Color32 = hex(0xf0c063);
-pub const ERROR: Color32 = hex(0xf58079);
+pub struct Colors {
+    /// Behind the bars and between the panels.
+    pub backdrop: Color32,
+    pub panel: Color32,
+    /// Section headers, and rows under the pointer.
+    pub raised: Color32,
+    pub popup: Color32,
+    /// Fields are sunk into the panel.
+    pub well: Color32,
+    pub well_hovered: Color32,
+    pub button: Color32,
+    pub button_hovered: Color32,
+    pub line: Color32,
+    pub text: Color32,
+    pub text_strong: Color32,
+    pub text_label: Color32,
+    pub text_faint: Color32,
+    pub accent: Color32,
+    pub accent_bright: Color32,
+    pub selected: Color32,
+    pub warning: Color32,
+    pub error: Color32,
+}
+
+const DARK: Colors = Colors {
+    backdrop: hex(0x15171b),
+    panel: hex(0x24272e),
+    raised: hex(0x2e323b),
+    popup: hex(0x2a2e36),
+    well: hex(0x191b20),
+    well_hovered: hex(0x1e2127),
+    button: hex(0x393e49),
+    button_hovered: hex(0x464c5a),
+    line: hex(0x383d47),
+    text: hex(0xdadee6),
+    text_strong: hex(0xf5f7fa),
+    text_label: hex(0xb0b7c4),
+    text_faint: hex(0x8c94a3),
+    accent: hex(0x3a72d8),
+    accent_bright: hex(0x5b93f5),
+    selected: hex(0x2f4c7f),
+    warning: hex(0xf0c063),
+    error: hex(0xf58079),
+};
+
+const LIGHT: Colors = Colors {
+    backdrop: hex(0xd5d9e0),
+    panel: hex(0xf2f3f6),
+    raised: hex(0xe2e5eb),
+    popup: hex(0xfbfbfd),
+    well: hex(0xffffff),
+    well_hovered: hex(0xf9fafd),
+    button: hex(0xdadee6),
+    button_hovered: hex(0xcbd1dc),
+    line: hex(0xc6cbd5),
+    text: hex(0x23272f),
+    text_strong: hex(0x0e1116),
+    text_label: hex(0x454c59),
+    text_faint: hex(0x666e7d),
+    accent: hex(0x9dc0f7),
+    accent_bright: hex(0x5b93f5),
+    selected: hex(0xbfd6fb),
+    warning: hex(0x8a5a00),
+    error: hex(0xc0281e),
+};
+
+fn colors(style: &Style) -> &'static Colors {
+    if style.visuals.dark_mode { &DARK } else { &LIGHT }
+}
+
+/// Those of the theme in use.
+pub fn of(ui: &Ui) -> &'static Colors {
+    colors(ui.style())
+}
 
 /// The height of a one-line widget, in points.
 pub const LINE_HEIGHT: f32 = 22.0;
@@ -58,12 +111,13 @@ pub fn strong(size: f32) -> FontId {
     FontId::new(size, FontFamily::Name(STRONG_FAMILY.into()))
 }
 
-pub fn level_color(level: Level) -> Color32 {
+pub fn level_color(ui: &Ui, level: Level) -> Color32 {
+    let colors = of(ui);
     match level {
-        Level::Debug => TEXT_FAINT,
-        Level::Info => TEXT,
-        Level::Warning => WARNING,
-        Level::Error => ERROR,
+        Level::Debug => colors.text_faint,
+        Level::Info => colors.text,
+        Level::Warning => colors.warning,
+        Level::Error => colors.error,
     }
 }
 
@@ -75,7 +129,7 @@ pub fn color32(color: Color) -> Color32 {
 
 /// Black or white, whichever reads better on a colour.
 pub fn text_on(color: Color32) -> Color32 {
-    if color.intensity() > 0.55 { BACKDROP } else { TEXT_STRONG }
+    if color.intensity() > 0.55 { DARK.backdrop } else { DARK.text_strong }
 }
 
 /// A context with Mortise's look and feel.
@@ -112,6 +166,7 @@ fn fonts() -> FontDefinitions {
 }
 
 fn style(style: &mut Style) {
+    let colors = colors(style);
     style.text_styles.extend([
         (TextStyle::Body, BODY),
         (TextStyle::Button, BODY),
@@ -136,23 +191,23 @@ fn style(style: &mut Style) {
     spacing.scroll.fade.strength = 0.0;
 
     let visuals = &mut style.visuals;
-    visuals.panel_fill = PANEL;
-    visuals.window_fill = POPUP;
-    visuals.extreme_bg_color = WELL;
-    visuals.window_stroke = Stroke::new(1.0_f32, BUTTON_HOVERED);
+    visuals.panel_fill = colors.panel;
+    visuals.window_fill = colors.popup;
+    visuals.extreme_bg_color = colors.well;
+    visuals.window_stroke = Stroke::new(1.0_f32, colors.button_hovered);
     visuals.menu_corner_radius = PANEL_RADIUS.into();
     visuals.popup_shadow = Shadow { offset: [0, 6], blur: 18, spread: 0, color: Color32::from_black_alpha(110) };
-    visuals.selection.bg_fill = SELECTED;
-    visuals.selection.stroke = Stroke::new(1.0_f32, TEXT_STRONG);
-    visuals.text_cursor.stroke = Stroke::new(1.5_f32, ACCENT_BRIGHT);
+    visuals.selection.bg_fill = colors.selected;
+    visuals.selection.stroke = Stroke::new(1.0_f32, colors.text_strong);
+    visuals.text_cursor.stroke = Stroke::new(1.5_f32, colors.accent_bright);
     visuals.disabled_alpha = 0.4;
     let widgets = &mut visuals.widgets;
     for (state, fill, text) in [
-        (&mut widgets.noninteractive, PANEL, TEXT),
-        (&mut widgets.inactive, BUTTON, TEXT),
-        (&mut widgets.hovered, BUTTON_HOVERED, TEXT_STRONG),
-        (&mut widgets.active, ACCENT, TEXT_STRONG),
-        (&mut widgets.open, BUTTON_HOVERED, TEXT_STRONG),
+        (&mut widgets.noninteractive, colors.panel, colors.text),
+        (&mut widgets.inactive, colors.button, colors.text),
+        (&mut widgets.hovered, colors.button_hovered, colors.text_strong),
+        (&mut widgets.active, colors.accent, colors.text_strong),
+        (&mut widgets.open, colors.button_hovered, colors.text_strong),
     ] {
         (state.bg_fill, state.weak_bg_fill, state.fg_stroke.color) = (fill, fill, text);
         (state.bg_stroke, state.corner_radius, state.expansion) = (Stroke::NONE, RADIUS.into(), 0.0);
@@ -160,37 +215,38 @@ fn style(style: &mut Style) {
 }
 
 pub fn dock(base: &Style) -> egui_dock::Style {
+    let colors = colors(base);
     let mut style = egui_dock::Style::from_egui(base);
     style.dock_area_padding = None;
     style.main_surface_border_stroke = Stroke::NONE;
     style.separator.width = GAP;
     style.separator.extra = 90.0;
-    style.separator.color_idle = BACKDROP;
-    style.separator.color_hovered = BUTTON_HOVERED;
-    style.separator.color_dragged = ACCENT;
+    style.separator.color_idle = colors.backdrop;
+    style.separator.color_hovered = colors.button_hovered;
+    style.separator.color_dragged = colors.accent;
     style.tab_bar.height = 28.0;
-    style.tab_bar.bg_fill = BACKDROP;
+    style.tab_bar.bg_fill = colors.backdrop;
     style.tab_bar.hline_color = Color32::TRANSPARENT;
     style.tab_bar.inner_margin = Margin::ZERO;
-    style.overlay.selection_color = ACCENT.gamma_multiply(0.35);
-    style.overlay.button_color = ACCENT_BRIGHT;
-    style.overlay.button_border_stroke = Stroke::new(1.0_f32, ACCENT_BRIGHT);
+    style.overlay.selection_color = colors.accent.gamma_multiply(0.35);
+    style.overlay.button_color = colors.accent_bright;
+    style.overlay.button_border_stroke = Stroke::new(1.0_f32, colors.accent_bright);
 
     let tab = &mut style.tab;
     tab.spacing = 2.0;
-    tab.minimum_width = Some(84.0);
+    tab.minimum_width = Some(72.0);
     tab.tab_body.inner_margin = Margin::ZERO;
     tab.tab_body.stroke = Stroke::NONE;
-    tab.tab_body.bg_fill = PANEL;
+    tab.tab_body.bg_fill = colors.panel;
     tab.tab_body.corner_radius = CornerRadius { nw: 0, ..PANEL_RADIUS.into() };
     for (state, fill, text) in [
-        (&mut tab.active, PANEL, TEXT_STRONG),
-        (&mut tab.focused, PANEL, TEXT_STRONG),
-        (&mut tab.active_with_kb_focus, PANEL, ACCENT_BRIGHT),
-        (&mut tab.focused_with_kb_focus, PANEL, ACCENT_BRIGHT),
-        (&mut tab.inactive, Color32::TRANSPARENT, TEXT_FAINT),
-        (&mut tab.inactive_with_kb_focus, Color32::TRANSPARENT, ACCENT_BRIGHT),
-        (&mut tab.hovered, WELL_HOVERED, TEXT),
+        (&mut tab.active, colors.panel, colors.text_strong),
+        (&mut tab.focused, colors.panel, colors.text_strong),
+        (&mut tab.active_with_kb_focus, colors.panel, colors.accent_bright),
+        (&mut tab.focused_with_kb_focus, colors.panel, colors.accent_bright),
+        (&mut tab.inactive, Color32::TRANSPARENT, colors.text_faint),
+        (&mut tab.inactive_with_kb_focus, Color32::TRANSPARENT, colors.accent_bright),
+        (&mut tab.hovered, colors.well_hovered, colors.text),
     ] {
         (state.bg_fill, state.text_color, state.outline_color) = (fill, text, Color32::TRANSPARENT);
         state.corner_radius = CornerRadius { sw: 0, se: 0, ..PANEL_RADIUS.into() };

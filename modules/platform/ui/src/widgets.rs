@@ -5,14 +5,14 @@
 use egui::{Pos2, Rect, pos2};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::ui::{self, Canvas, RowRange, RowResponse, TableColumn, TableOrder, TableView};
+use mortise_sdk::api::ui::{self, Canvas, Payload, RowRange, RowResponse, TableColumn, TableOrder, TableView};
 use mortise_sdk::glam::Vec2;
 use mortise_sdk::{Error, Result};
 
 use crate::Interface;
 use crate::icons::Icon;
 use crate::play::{NO_MODIFIERS, unshown_canvas};
-use crate::recording::{Drawing, Kind, Node, Options, Recorder, Table, TextStyle};
+use crate::recording::{Drawing, Kind, Node, Options, Recorder, Switch, Table, TextStyle};
 use crate::replies::{Measure, Replies, Reply};
 use crate::theme::color32;
 
@@ -21,6 +21,9 @@ const FARTHEST: f32 = 100_000.0;
 /// The rows to describe of a list that has not been shown yet.
 const FIRST_ROWS: RowRange = RowRange { first: 0, count: 64 };
 const MOST_COLUMNS: usize = 64;
+const MOST_SWITCHES: usize = 4;
+/// In points.
+const LEAST_PITCH: f32 = 8.0;
 
 fn outside_a_panel() -> Error {
     Error::unavailable("no panel is being drawn").with_hint("call `mortise:ui` only from a panel's `draw`")
@@ -73,6 +76,22 @@ impl Interface {
 
     pub(crate) fn clickable(&mut self, name: &str, kind: Kind) -> Result<bool> {
         Ok(matches!(self.widget(name, kind)?.1, Some(Reply::Clicked)))
+    }
+
+    fn item(&mut self, id: &str, kind: Kind) -> Result<RowResponse> {
+        Ok(match self.widget(id, kind)?.1 {
+            Some(Reply::Row(response)) => response,
+            _ => RowResponse { clicked: false, double_clicked: false, toggled: false, modifiers: NO_MODIFIERS },
+        })
+    }
+
+    fn panel_width(&mut self) -> Result<(u32, f32)> {
+        let id = self.recorder()?.region.id();
+        Ok(if let Some(&Measure::Width(columns, points)) = self.replies.measured(id) {
+            (columns, points)
+        } else {
+            (0, 0.0)
+        })
     }
 
     fn plain(&mut self, name: &str, kind: Kind) -> Result<()> {
@@ -207,10 +226,7 @@ impl ui::Provider for Interface {
         expanded: Option<bool>,
         selected: bool,
     ) -> Result<RowResponse> {
-        Ok(match self.widget(id, Kind::TreeRow { text: text.to_owned(), depth, expanded, selected })?.1 {
-            Some(Reply::Row(response)) => response,
-            _ => RowResponse { clicked: false, double_clicked: false, toggled: false, modifiers: NO_MODIFIERS },
-        })
+        self.item(id, Kind::TreeRow { text: text.to_owned(), depth, expanded, selected })
     }
 
     fn next_tooltip(&mut self, text: &str) -> Result<()> {
@@ -369,11 +385,52 @@ impl ui::Provider for Interface {
     }
 
     fn columns(&mut self) -> Result<u32> {
-        let id = self.recorder()?.region.id();
-        Ok(match self.replies.measured(id) {
-            Some(Measure::Columns(columns)) => *columns,
-            _ => 0,
+        self.panel_width().map(|(columns, _)| columns)
+    }
+
+    fn width(&mut self) -> Result<f32> {
+        self.panel_width().map(|(_, points)| points)
+    }
+
+    fn tile(&mut self, id: &str, text: &str, texture: u64, selected: bool) -> Result<RowResponse> {
+        self.item(id, Kind::Tile { text: text.to_owned(), texture, selected })
+    }
+
+    fn next_detail(&mut self, text: &str) -> Result<()> {
+        self.option(|next| next.detail = text.to_owned())
+    }
+
+    fn next_pitch(&mut self, points: f32) -> Result<()> {
+        self.option(|next| next.pitch = length(points).map(|points| points.max(LEAST_PITCH)))
+    }
+
+    fn next_payload(&mut self, kind: &str, text: &str) -> Result<()> {
+        self.option(|next| {
+            next.payload = Some(Payload { kind: kind.to_owned(), text: text.to_owned(), place: Vec2::ZERO })
         })
+    }
+
+    fn take_drop(&mut self, kind: &str) -> Result<Option<Payload>> {
+        let node = self.recorder()?.latest(kind.len())?;
+        node.options.accepts.push(kind.to_owned());
+        let id = node.id.with(("drop", kind));
+        Ok(if let Some(Reply::Dropped(payload)) = self.replies.take(id) { Some(payload) } else { None })
+    }
+
+    fn context_menu(&mut self, items: Vec<String>) -> Result<Option<u32>> {
+        let node = self.recorder()?.latest(items.iter().map(|item| item.len() + size_of::<String>()).sum())?;
+        let (id, count) = (node.id.with("menu"), items.len());
+        node.options.menu = items;
+        let Some(Reply::Index(index)) = self.replies.take(id) else { return Ok(None) };
+        Ok(((index as usize) < count).then_some(index))
+    }
+
+    fn row_switch(&mut self, title: &str, icon: &str, is_on: bool) -> Result<bool> {
+        let node = self.recorder()?.latest(title.len())?;
+        node.options.switches.truncate(MOST_SWITCHES - 1);
+        node.options.switches.push(Switch { title: title.to_owned(), icon: Icon::named(icon), is_on });
+        let id = node.id.with(title);
+        Ok(self.replies.take_click(id))
     }
 
     fn gesture(&mut self) -> Result<u64> {

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use egui::{CursorIcon, Event, FullOutput, Id, Key, OutputCommand, Pos2, RawInput, Rect, ViewportId, vec2};
+use egui::{CursorIcon, Event, FullOutput, Id, Key, OutputCommand, Pos2, RawInput, Rect, Theme, ViewportId, vec2};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::Provider as _;
 use mortise_sdk::api::window::WindowState;
 use mortise_sdk::api::workbench::{self, DialogKey, DockNode};
+use mortise_sdk::glam::Vec2;
 use mortise_sdk::{Error, ErrorKind, Result, log};
 
 use crate::chord::Chord;
@@ -109,6 +110,10 @@ impl Interface {
                 log::warn!("{error}");
             }
         }
+        let caret = output.ime.as_ref().map(|ime| Vec2::new(ime.cursor_rect.left(), ime.cursor_rect.bottom()));
+        if std::mem::replace(&mut self.caret, caret) != caret {
+            self.imports.window.set_text_input(caret.map(|caret| caret * self.input.scale))?;
+        }
         if self.memory.pointer_shape.replace(output.cursor_icon) != Some(output.cursor_icon) {
             self.imports.window.set_pointer_shape(pointer_shape(output.cursor_icon))?;
         }
@@ -130,11 +135,32 @@ impl workbench::Provider for Interface {
         Ok(())
     }
 
+    fn set_appearance(&mut self, light: bool, scale: f32) -> Result<()> {
+        if !(0.5..=3.0).contains(&scale) {
+            return Err(Error::invalid(format!("the interface cannot be scaled by {scale}")).with_hint("give 0.5 to 3"));
+        }
+        self.egui.set_theme(if light { Theme::Light } else { Theme::Dark });
+        self.input.scale = scale;
+        Ok(())
+    }
+
+    fn describe_toasts(&mut self) -> Result<()> {
+        self.describe(Region::Toasts)
+    }
+
+    fn pressed_chord(&mut self) -> Result<Option<String>> {
+        Ok(self.frame()?.step.pressed.take().and_then(Chord::text))
+    }
+
     fn begin_frame(&mut self) -> Result<()> {
-        let window = self.imports.window.state()?;
+        let mut window = self.imports.window.state()?;
+        window.pixels_per_point *= self.input.scale;
         self.input.read(self.imports.window)?;
         let mut step = self.input.step(self.attention());
         step.events.extend(self.clipboard_event(&step.events));
+        let composition = if self.caret.is_some() { self.imports.window.composition()? } else { String::new() };
+        self.memory.fallbacks.note(&composition);
+        self.composition = composition;
         // Text that a press elsewhere committed is no part of the drag that the press began.
         if std::mem::take(&mut self.memory.committed) || self.starts_gesture(&step.events) {
             self.input.end_gesture();
@@ -182,7 +208,10 @@ impl workbench::Provider for Interface {
         let described = self.dock.visible();
         self.replies.begin_play();
         let mut player = Player::new(&mut self.replies, &mut self.memory, self.automation.as_mut());
-        let mut output = self.egui.run_ui(input, |ui| player.window(ui, &frame.regions, &mut self.dock, self.tint));
+        let mut output = self.egui.run_ui(input, |ui| {
+            player.window(ui, &frame.regions, &mut self.dock, self.tint);
+            show_composition(ui, self.caret, &self.composition);
+        });
         player.finish();
         if let Some(chord) = frame.step.chord.take() {
             self.replies.send(Id::unique(chord), Reply::Clicked);
@@ -272,6 +301,16 @@ impl workbench::Provider for Interface {
         self.frame()?.chords.insert(chord);
         Ok(self.replies.take_click(Id::unique(chord)))
     }
+}
+
+/// Draws what an input method is composing, over the text at the caret.
+fn show_composition(ui: &egui::Ui, caret: Option<Vec2>, text: &str) {
+    let Some(caret) = caret.filter(|_| !text.is_empty()) else { return };
+    let (painter, colors) = (ui.ctx().layer_painter(egui::LayerId::debug()), theme::of(ui));
+    let galley = painter.layout_no_wrap(text.to_owned(), theme::BODY, colors.text_strong);
+    let rect = Rect::from_min_size(Pos2::new(caret.x, caret.y - galley.size().y), galley.size());
+    painter.rect_filled(rect.expand(1.0), 2, colors.selected);
+    painter.galley(rect.min, galley, colors.text_strong);
 }
 
 fn pointer_shape(icon: CursorIcon) -> &'static str {

@@ -4,7 +4,7 @@ use mortise_sdk::EventLog;
 use mortise_sdk::api::window::{Button, ButtonChange, Event, EventBatch, HeldModifiers, Input, KeyChange};
 use mortise_sdk::glam::Vec2;
 use winit::dpi::PhysicalPosition;
-use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event::{Ime, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{Key, PhysicalKey};
 use winit::platform::modifier_supplement::KeyEventExtModifierSupplement;
 
@@ -18,12 +18,23 @@ pub struct InputLog {
     focused: bool,
     modifiers: HeldModifiers,
     pointer: Option<Vec2>,
+    /// What the input method is composing.
+    pub composition: String,
+    pub dropped_files: Vec<String>,
 }
 
 impl InputLog {
     pub fn new(epoch: u32, focused: bool) -> Self {
         let modifiers = HeldModifiers { shift: false, control: false, alt: false, logo: false };
-        Self { log: EventLog::new(epoch, CAPACITY), serial: 0, focused, modifiers, pointer: None }
+        Self {
+            log: EventLog::new(epoch, CAPACITY),
+            serial: 0,
+            focused,
+            modifiers,
+            pointer: None,
+            composition: String::new(),
+            dropped_files: Vec::new(),
+        }
     }
 
     pub fn since(&self, cursor: u64) -> EventBatch {
@@ -75,6 +86,12 @@ impl InputLog {
             WindowEvent::Focused(focused) => {
                 self.focused = *focused;
                 self.push(Input::Focus(*focused));
+            }
+            WindowEvent::Ime(Ime::Preedit(text, _)) => self.composition.clone_from(text),
+            WindowEvent::Ime(Ime::Commit(text)) => self.push(Input::Text(text.clone())),
+            WindowEvent::Ime(Ime::Disabled) => self.composition.clear(),
+            WindowEvent::DroppedFile(path) if self.dropped_files.len() < CAPACITY => {
+                self.dropped_files.push(path.to_string_lossy().into_owned());
             }
             _ => return false,
         }

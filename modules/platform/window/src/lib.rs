@@ -12,8 +12,10 @@ mod platform;
 use std::time::Duration;
 
 use mortise_sdk::api::window::{self, EventBatch, RawHandles, WindowState};
+use mortise_sdk::glam::Vec2;
 use mortise_sdk::{Error, Result};
 use serde::Deserialize;
+use winit::dpi::{LogicalPosition, LogicalSize};
 use winit::window::{CursorIcon, Icon};
 
 use crate::open::OpenWindow;
@@ -134,6 +136,23 @@ impl window::Provider for Windows {
 
     fn captured_travel(&mut self) -> Result<Option<(f64, f64)>> {
         Ok(self.open()?.captured_travel())
+    }
+
+    fn set_text_input(&mut self, caret: Option<Vec2>) -> Result<()> {
+        let window = self.open()?.window();
+        window.set_ime_allowed(caret.is_some());
+        if let Some(caret) = caret {
+            window.set_ime_cursor_area(LogicalPosition::new(caret.x, caret.y), LogicalSize::new(1, 1));
+        }
+        Ok(())
+    }
+
+    fn composition(&mut self) -> Result<String> {
+        Ok(self.open()?.input().composition.clone())
+    }
+
+    fn take_dropped_files(&mut self) -> Result<Vec<String>> {
+        Ok(std::mem::take(&mut self.open()?.input().dropped_files))
     }
 
     fn clipboard(&mut self) -> Result<Option<String>> {

@@ -64,8 +64,8 @@ impl OpenWindow {
         let _ = self.window.request_inner_size(fitted(settings, self.window.current_monitor()));
     }
 
-    pub fn input(&self) -> &InputLog {
-        &self.input
+    pub fn input(&mut self) -> &mut InputLog {
+        &mut self.input
     }
 
     pub fn set_captured(&mut self, captured: bool) -> Result<()> {

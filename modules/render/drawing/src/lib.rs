@@ -5,7 +5,9 @@
 
 mod geometry;
 mod glide;
+mod model;
 mod resource;
+pub mod shapes;
 mod stage;
 
 use mortise_sdk::api::document::Document;
@@ -13,6 +15,7 @@ use mortise_sdk::{Error, log};
 
 pub use geometry::Geometry;
 pub use glide::{Glide, Pace};
+pub use model::{Model, load_texture};
 pub use resource::{Attached, Cache, Resource};
 pub use stage::{Piece, Stage};
 

@@ -52,6 +52,11 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         Ok(value)
     }
 
+    /// Forgets some values, so that they are made again when next asked for. True if there were any.
+    pub fn forget(&mut self, is_stale: impl Fn(&K, &V) -> bool) -> bool {
+        self.0.extract_if(|key, value| is_stale(key, value)).count() > 0
+    }
+
     /// Drops what nothing else holds. Call it after a round of changes rather than during one, so
     /// that what is given up and taken again, as at Play and Stop, is not made twice.
     pub fn sweep(&mut self) {

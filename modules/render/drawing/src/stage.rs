@@ -11,7 +11,7 @@ use mortise_sdk::api::world::World;
 use mortise_sdk::bytemuck::Zeroable;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{Affine3A, Vec4};
-use mortise_sdk::render::Instance;
+use mortise_sdk::render::{HIDDEN, Instance};
 
 use crate::{Glide, Pace, Resource};
 
@@ -79,8 +79,11 @@ pub struct Stage {
     world: World,
     actors: Vec<Actor>,
     free_actors: Vec<usize>,
-    by_id: HashMap<String, usize>,
-    by_entity: HashMap<u64, usize>,
+    /// With the number of the part.
+    by_id: HashMap<(String, u32), usize>,
+    by_entity: HashMap<u64, Vec<usize>>,
+    /// The entities that have the marker [`HIDDEN`], and the cursor for that.
+    unseen: (HashSet<u64>, u64),
     /// Actors whose entity has yet to be looked up.
     arrivals: HashSet<usize>,
     batches: Vec<Batch>,
@@ -105,6 +108,7 @@ impl Stage {
             free_actors: Vec::new(),
             by_id: HashMap::new(),
             by_entity: HashMap::new(),
+            unseen: Default::default(),
             arrivals: HashSet::new(),
             batches: Vec::new(),
             free_batches: Vec::new(),
@@ -119,11 +123,16 @@ impl Stage {
 
     /// Replaces what a document entity is made of. With no pieces it is forgotten.
     pub fn show(&mut self, id: &str, pieces: Vec<Piece>) {
-        self.hide(id);
+        self.show_part(id, 0, pieces);
+    }
+
+    /// The same for one numbered part of a large entity, leaving its others as they are.
+    pub fn show_part(&mut self, id: &str, part: u32, pieces: Vec<Piece>) {
+        self.hide_part(id, part);
         if pieces.is_empty() {
             return;
         }
-        let actor = self.actor(id);
+        let actor = self.actor(id, part);
         for piece in pieces {
             let batch_index = self.batch(&piece);
             let (batch, slots) = (&mut self.batches[batch_index], &mut self.actors[actor].slots);
@@ -137,18 +146,17 @@ impl Stage {
 
     /// Follows an entity's transform until it is next shown or hidden, whether or not it has pieces.
     pub fn watch(&mut self, id: &str) {
-        let actor = self.actor(id);
+        let actor = self.actor(id, 0);
         (self.actors[actor].watched, self.watched_changed) = (true, true);
     }
 
     /// Where an entity was drawn at the last [`Self::extract`].
     pub fn transform(&self, id: &str) -> Option<Transform> {
-        self.actors[*self.by_id.get(id)?].glide.map(|glide| glide.shown(self.pace))
+        self.actors[*self.by_id.get(&(id.to_owned(), 0))?].glide.map(|glide| glide.shown(self.pace))
     }
 
-    /// Forgets an entity.
-    pub fn hide(&mut self, id: &str) {
-        let Some(actor) = self.by_id.remove(id) else { return };
+    fn hide_part(&mut self, id: &str, part: u32) {
+        let Some(actor) = self.by_id.remove(&(id.to_owned(), part)) else { return };
         while let Some(Slot { batch, index, .. }) = self.actors[actor].slots.pop() {
             let batch = &mut self.batches[batch];
             batch.instances.swap_remove(index);
@@ -160,7 +168,12 @@ impl Stage {
         }
         let gone = std::mem::take(&mut self.actors[actor]);
         self.watched_changed |= gone.watched;
-        self.by_entity.remove(&gone.entity);
+        if let Entry::Occupied(mut actors) = self.by_entity.entry(gone.entity) {
+            actors.get_mut().retain(|other| *other != actor);
+            if actors.get().is_empty() {
+                actors.remove();
+            }
+        }
         self.arrivals.remove(&actor);
         self.free_actors.push(actor);
     }
@@ -201,8 +214,8 @@ impl Stage {
         Ok(std::mem::take(&mut self.watched_changed))
     }
 
-    fn actor(&mut self, id: &str) -> usize {
-        *self.by_id.entry(id.to_owned()).or_insert_with(|| {
+    fn actor(&mut self, id: &str, part: u32) -> usize {
+        *self.by_id.entry((id.to_owned(), part)).or_insert_with(|| {
             let index =
                 occupy(&mut self.actors, &mut self.free_actors, Actor { id: id.to_owned(), ..Actor::default() });
             self.arrivals.insert(index);
@@ -233,10 +246,20 @@ impl Stage {
         }
         let changes =
             removed.iter().map(|entity| (entity, None)).chain(entities.iter().zip(transforms.iter().map(Some)));
+        let by_entity = std::mem::take(&mut self.by_entity);
         for (entity, transform) in changes {
-            if let Some(&actor) = self.by_entity.get(entity) {
-                self.move_to(actor, transform.copied());
-            }
+            by_entity.get(entity).into_iter().flatten().for_each(|actor| self.move_to(*actor, transform.copied()));
+        }
+        self.by_entity = by_entity;
+
+        let (unseen, cursor) = &mut self.unseen;
+        let progress = self.world.changes(HIDDEN, *cursor, &mut entities, &mut Vec::<u8>::new(), &mut removed)?;
+        *cursor = progress.cursor;
+        removed.extend(unseen.iter().filter(|_| progress.reset));
+        removed.iter().for_each(|entity| _ = unseen.remove(entity));
+        unseen.extend(&entities);
+        for &actor in removed.iter().chain(&entities).filter_map(|entity| self.by_entity.get(entity)).flatten() {
+            self.gliding.extend((!std::mem::replace(&mut self.actors[actor].is_gliding, true)).then_some(actor));
         }
         self.buffers = (entities, transforms, removed);
         Ok(())
@@ -254,7 +277,7 @@ impl Stage {
         let transforms = read_transforms(self.world, &entities);
         for ((actor, entity), transform) in arrivals.into_iter().zip(entities).zip(transforms) {
             self.actors[actor].entity = entity;
-            self.by_entity.insert(entity, actor);
+            self.by_entity.entry(entity).or_default().push(actor);
             self.actors[actor].glide = None;
             self.move_to(actor, transform);
         }
@@ -274,7 +297,8 @@ impl Stage {
     fn place(&mut self, actor: usize) -> bool {
         let actor = &mut self.actors[actor];
         self.watched_changed |= actor.watched;
-        let matrix = actor.glide.map(|glide| glide.shown(self.pace).matrix());
+        let matrix =
+            actor.glide.filter(|_| !self.unseen.0.contains(&actor.entity)).map(|glide| glide.shown(self.pace).matrix());
         for Slot { piece, batch, index } in &actor.slots {
             // An entity that a simulation has blown up is hidden, and the rest of its batch is not.
             let instance = matrix.map(|matrix| Instance::new(matrix * piece.local, piece.tint, actor.entity));

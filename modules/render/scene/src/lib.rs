@@ -5,10 +5,8 @@
 
 mod cameras;
 mod library;
-mod model;
 mod patterns;
 mod records;
-mod shapes;
 mod show;
 
 use mortise_drawing::Attached;

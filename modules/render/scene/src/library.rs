@@ -2,17 +2,17 @@
 
 use std::rc::Rc;
 
-use mortise_drawing::{Cache, Piece, Resource};
+use mortise_drawing::shapes::Kind;
+use mortise_drawing::{Cache, Model, Piece, Resource, load_texture};
 use mortise_sdk::api::assets::Assets;
+use mortise_sdk::api::files::PathBatch;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::{AlphaMode, Renderer};
 use mortise_sdk::glam::Affine3A;
 use mortise_sdk::{Result, log};
 
-use crate::model::{Model, load_texture};
 use crate::patterns::Pattern;
 use crate::records;
-use crate::shapes::Kind;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Picture {
@@ -40,6 +40,12 @@ pub struct Look {
     model: Option<Rc<Option<Model>>>,
 }
 
+impl Look {
+    pub fn uses_files(&self) -> bool {
+        self.model.is_some() || self.texture.is_some()
+    }
+}
+
 pub struct Library {
     renderer: Renderer,
     assets: Assets,
@@ -47,12 +53,13 @@ pub struct Library {
     materials: Cache<Finish, Resource>,
     textures: Cache<Picture, Option<Resource>>,
     models: Cache<String, Option<Model>>,
+    assets_cursor: u64,
 }
 
 impl Library {
     pub fn new(renderer: Renderer, assets: Assets) -> Self {
         let (meshes, materials, textures, models) = Default::default();
-        Self { renderer, assets, meshes, materials, textures, models }
+        Self { renderer, assets, meshes, materials, textures, models, assets_cursor: 0 }
     }
 
     pub fn add_shape(&mut self, look: &mut Look, shape: records::Shape) -> Result<()> {
@@ -83,7 +90,7 @@ impl Library {
         };
         let tint = record.tint.map(Color::from);
         if let Some(model) = &**look.model.insert(self.models.get(record.source, load)?) {
-            look.pieces.extend(model.pieces(tint.unwrap_or(Color::WHITE).to_linear()));
+            look.pieces.extend(model.pieces(tint.map(Color::to_linear)));
             return Ok(());
         }
         let color = tint.unwrap_or(record.placeholder_color.into());
@@ -97,6 +104,21 @@ impl Library {
         let local = Affine3A::from_scale(record.placeholder_size);
         look.pieces.push(Piece { local, tint: color.to_linear(), ..self.solid(Kind::Box, finish, None)? });
         Ok(())
+    }
+
+    /// Forgets what was made from files that have changed. True if there was any.
+    pub fn follow_files(&mut self) -> Result<bool> {
+        let PathBatch { cursor, paths } = self.assets.changes(self.assets_cursor)?;
+        self.assets_cursor = cursor;
+        if paths.is_empty() {
+            return Ok(false);
+        }
+        let is_stale = |picture: &Picture| matches!(picture, Picture::File(path) if paths.contains(path));
+        self.materials.forget(|finish, _| finish.picture.as_ref().is_some_and(|(picture, _)| is_stale(picture)));
+        let uses = |path: &String, model: &Option<Model>| {
+            model.iter().flat_map(|it| &it.members).chain([path]).any(|it| paths.contains(it))
+        };
+        Ok(self.textures.forget(|picture, _| is_stale(picture)) | self.models.forget(uses))
     }
 
     /// Frees what no look uses any more.

@@ -1,5 +1,6 @@
 //! The records whose schemas are in `module.toml`.
 
+use mortise_drawing::shapes::Kind;
 use mortise_sdk::api::modules::Modules;
 use mortise_sdk::api::renderer;
 use mortise_sdk::contributions::{self, Schema};
@@ -8,7 +9,6 @@ use mortise_sdk::{Result, serde_json};
 use serde::Deserialize;
 
 use crate::patterns::Pattern;
-use crate::shapes::Kind;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -48,7 +48,10 @@ impl Show {
     }
 
     pub fn sync(&mut self, time: &Time) -> Result<()> {
-        let dirty = self.follower.poll(self.document, time, &COMPONENTS)?;
+        let mut dirty = self.follower.poll(self.document, time, &COMPONENTS)?;
+        if self.library.follow_files()? && !dirty.reset {
+            dirty.ids.extend(self.looks.iter().filter(|(_, look)| look.uses_files()).map(|(id, _)| id.clone()));
+        }
         if dirty.reset {
             self.stage.clear();
             self.looks.clear();

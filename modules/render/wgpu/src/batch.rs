@@ -13,6 +13,7 @@ use mortise_sdk::{Error, Result};
 use crate::gpu::Gpu;
 use crate::material::Material;
 use crate::mesh::Mesh;
+use crate::rays::Index;
 
 const STRIDE: usize = size_of::<Instance>();
 /// Written ranges closer than this many instances are uploaded as one, which is cheaper than two copies.
@@ -33,6 +34,10 @@ pub struct Batch {
     churn: usize,
     /// Draw calls and triangles, in all passes, since they were last taken.
     pub drawn: Cell<(usize, usize)>,
+    /// Metres from the camera that it is being drawn for.
+    pub distance: f32,
+    /// None until a ray needs it, and after much has changed.
+    pub index: Option<Index>,
 }
 
 impl Batch {
@@ -47,6 +52,8 @@ impl Batch {
             bounds: None,
             churn: 0,
             drawn: Cell::default(),
+            distance: 0.0,
+            index: None,
         }
     }
 
@@ -98,6 +105,8 @@ impl Batch {
         self.mirrored += added.iter().filter(|instance| is_mirrored(instance)).count();
         self.instances.extend_from_slice(added);
         self.dirty.push(first..end);
+        self.index.take_if(|index| index.stale.len() + instances.len() > 16 + length / 8);
+        self.index.iter_mut().for_each(|index| index.stale.extend(first as u32..end as u32));
         // A run that never draws must not gather ranges without end.
         if self.dirty.len() > self.instances.len() {
             self.merge_dirty();
@@ -160,10 +169,12 @@ impl Batch {
         pass.set_bind_group(1, self.material.borrow().group.as_ref(), &[]);
         pass.set_vertex_buffer(0, self.mesh.vertices.slice(..));
         pass.set_vertex_buffer(1, buffer.slice(..));
-        pass.set_index_buffer(self.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+        let levels = self.mesh.levels.borrow();
+        let level = levels.iter().rfind(|level| self.distance > level.distance).unwrap_or(&levels[0]);
+        pass.set_index_buffer(level.indices.slice(..), wgpu::IndexFormat::Uint32);
         let (draws, triangles) = self.drawn.get();
-        self.drawn.set((draws + 1, triangles + instances.len() * (self.mesh.index_count / 3) as usize));
-        pass.draw_indexed(0..self.mesh.index_count, 0, instances);
+        self.drawn.set((draws + 1, triangles + instances.len() * (level.index_count / 3) as usize));
+        pass.draw_indexed(0..level.index_count, 0, instances);
     }
 }
 

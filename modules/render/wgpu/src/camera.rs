@@ -57,16 +57,20 @@ impl Eye {
         Mat4::from_translation(shift) * Mat4::from_scale(Vec3::new(width, height, 1.0)) * self.clip_from_world()
     }
 
+    /// Where a place in clip space is in the picture; none if it is not in front.
+    pub fn pixel(&self, clip: Vec4) -> Option<Vec2> {
+        let size = Vec2::new(self.size.0 as f32, self.size.1 as f32);
+        (clip.w >= self.near).then(|| (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) * size / 2.0)
+    }
+
     /// The left, top, width and height of the pixels within `margin` of a box; none if it is out of sight.
     pub fn rectangle_around(&self, bounds: Bounds, margin: f32) -> Option<[u32; 4]> {
         let (matrix, size) = (self.clip_from_world(), Vec2::new(self.size.0 as f32, self.size.1 as f32));
         let (mut min, mut max) = (Vec2::INFINITY, Vec2::NEG_INFINITY);
         for corner in corners(bounds) {
-            let clip = matrix * corner.extend(1.0);
-            if clip.w < self.near {
+            let Some(pixel) = self.pixel(matrix * corner.extend(1.0)) else {
                 return Some([0, 0, self.size.0, self.size.1]);
-            }
-            let pixel = (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) * size / 2.0;
+            };
             (min, max) = (min.min(pixel), max.max(pixel));
         }
         let (min, max) = ((min - margin).max(Vec2::ZERO).as_uvec2(), (max + margin).min(size).as_uvec2());

@@ -3,6 +3,7 @@
 use wgpu::{BindingResource, BindingType, CompareFunction};
 
 use crate::gpu::Gpu;
+use crate::material::LAYERS;
 use crate::quality::Quality;
 
 pub struct Layouts {
@@ -44,7 +45,7 @@ impl Layouts {
         };
         Self {
             projection: layout(&[uniform]),
-            material: layout(&[uniform, picture, filtering]),
+            material: layout(&[&[uniform, picture, filtering][..], &[picture; 1 + LAYERS], &[filtering; 2]].concat()),
             lighting: layout(&[uniform, shadow_maps, BindingType::Sampler(wgpu::SamplerBindingType::Comparison)]),
             flat: layout(&[picture, filtering]),
             repeating: gpu.device.create_sampler(&wgpu::SamplerDescriptor {

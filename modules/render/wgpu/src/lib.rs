@@ -16,6 +16,7 @@ mod painter;
 mod pipelines;
 mod provider;
 mod quality;
+mod rays;
 mod scene;
 mod shadows;
 mod state;

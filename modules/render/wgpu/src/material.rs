@@ -11,6 +11,8 @@ use crate::gpu::Gpu;
 use crate::layouts::Layouts;
 use crate::texture::Texture;
 
+pub const LAYERS: usize = 4;
+
 /// `Material` in mesh.wgsl. Colours are linear.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -25,6 +27,8 @@ pub struct Values {
     pub ripple_height: f32,
     pub ripple_speed: f32,
     pub padding: [f32; 3],
+    /// Each layer's colour, then its repeats in a metre.
+    pub layers: [Vec4; LAYERS],
 }
 
 /// The choices that are compiled into a pipeline, so that a plain surface pays for none of them.
@@ -36,11 +40,16 @@ pub struct Variant {
     pub textured: bool,
     pub tiled: bool,
     pub rippled: bool,
+    pub layered: bool,
 }
+
+/// The weights, and each layer's texture.
+type LayerTextures = (Rc<Texture>, [Option<Rc<Texture>>; LAYERS]);
 
 pub struct Material {
     pub values: Values,
     pub texture: Option<Rc<Texture>>,
+    pub layers: Option<LayerTextures>,
     pub alpha: AlphaMode,
     pub two_sided: bool,
     pub rippled: bool,
@@ -50,7 +59,20 @@ pub struct Material {
 
 impl Material {
     pub fn new(values: Values) -> Self {
-        Self { values, texture: None, alpha: AlphaMode::Opaque, two_sided: false, rippled: false, group: None }
+        Self {
+            values,
+            texture: None,
+            layers: None,
+            alpha: AlphaMode::Opaque,
+            two_sided: false,
+            rippled: false,
+            group: None,
+        }
+    }
+
+    pub fn textures(&self) -> impl Iterator<Item = &Rc<Texture>> {
+        let layered = self.layers.iter().flat_map(|(weights, layers)| layers.iter().flatten().chain([weights]));
+        self.texture.iter().chain(layered)
     }
 
     pub fn variant(&self) -> Variant {
@@ -61,6 +83,7 @@ impl Material {
             textured: self.texture.is_some(),
             tiled: self.texture.is_some() && self.values.repeats > 0.0,
             rippled: self.rippled,
+            layered: self.layers.is_some(),
         }
     }
 
@@ -71,7 +94,14 @@ impl Material {
             let values = gpu.filled_buffer("material", bytemuck::bytes_of(&self.values), wgpu::BufferUsages::UNIFORM);
             let (view, sampler) =
                 (BindingResource::TextureView(&texture.linear), BindingResource::Sampler(&texture.sampler));
-            gpu.bind(&layouts.material, &[values.as_entire_binding(), view, sampler])
+            let weights = self.layers.as_ref().map_or(blank, |(weights, _)| weights);
+            let layer = |index: usize| self.layers.as_ref().and_then(|(_, layers)| layers[index].as_deref());
+            let views =
+                [&weights.encoded].into_iter().chain((0..LAYERS).map(|index| &layer(index).unwrap_or(blank).linear));
+            let samplers = [&layouts.clamped, &layouts.repeating].map(BindingResource::Sampler);
+            let all =
+                [values.as_entire_binding(), view, sampler].into_iter().chain(views.map(BindingResource::TextureView));
+            gpu.bind(&layouts.material, &Vec::from_iter(all.chain(samplers)))
         });
     }
 }

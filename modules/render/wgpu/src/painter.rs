@@ -96,9 +96,10 @@ impl Painter {
         gpu.check().map(|()| painter)
     }
 
-    fn upload(&mut self, gpu: &Gpu, scene: &mut Scene) {
+    fn upload(&mut self, gpu: &Gpu, scene: &mut Scene, eye: &Eye) {
         for batch in scene.batches_mut() {
             self.instances_uploaded += batch.upload(gpu);
+            batch.distance = batch.loose_bounds().map_or(0.0, |bounds| distance_to(bounds, eye.position));
             batch.material.borrow_mut().prepare(gpu, &self.pipelines.layouts, &self.blank);
         }
     }
@@ -120,7 +121,7 @@ impl Painter {
             None => Targets::new(gpu, &self.pipelines.layouts, eye.size, self.quality.samples)?,
         };
         let targets = view.targets.insert(targets);
-        self.upload(gpu, scene);
+        self.upload(gpu, scene, &eye);
 
         let mut encoder = gpu.encoder();
         let frustum = self.camera.set(gpu, eye.clip_from_world());
@@ -223,7 +224,7 @@ impl Painter {
         runs: &[(u64, Range<u32>)],
     ) {
         let runs = runs.iter().filter_map(|(handle, run)| match scene.resources.get(*handle) {
-            Ok(Resource::Batch(batch)) => Some((batch, run)),
+            Ok(Resource::Batch(batch)) => Some((&**batch, run)),
             _ => None,
         });
         let boxes = runs.clone().flat_map(|(batch, run)| {
@@ -256,7 +257,7 @@ impl Painter {
         if x >= width || y >= height {
             return Err(Error::invalid(format!("the pixel ({x}, {y}) is outside a view of {width} x {height}")));
         }
-        self.upload(gpu, scene);
+        self.upload(gpu, scene, eye);
         let frustum = self.camera.set(gpu, eye.pixel_from_world(x, y));
         let target = attachment(gpu, (1, 1), OWNER, 1, TextureUsages::COPY_SRC);
         let depth = attachment(gpu, (1, 1), DEPTH, 1, TextureUsages::empty());

@@ -205,6 +205,7 @@ impl Pipelines {
                 ("TEXTURED", variant.textured),
                 ("TILED", variant.tiled),
                 ("RIPPLED", variant.rippled),
+                ("LAYERED", variant.layered),
                 ("SHADOWS", purpose == Purpose::Color { shadows: true }),
                 ("SOFT_SHADOWS", self.quality.soft_shadows),
             ],

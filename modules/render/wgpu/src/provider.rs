@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use mortise_sdk::api::math::{Bounds, Color};
-use mortise_sdk::api::renderer::{AlphaMode, Camera, Environment, OverlayDraw, Provider};
-use mortise_sdk::glam::Vec3;
+use mortise_sdk::api::renderer::{AlphaMode, Camera, Environment, MaterialLayer, OverlayDraw, Provider, SurfaceHit};
+use mortise_sdk::glam::{Vec2, Vec3, Vec4};
 use mortise_sdk::render::PointLight;
 use mortise_sdk::{Error, Result, Sink, items};
 
 use crate::batch::Batch;
 use crate::camera::Eye;
-use crate::material::{Material, Values};
+use crate::material::{LAYERS, Material, Values};
 use crate::mesh::Mesh;
 use crate::scene::Resource;
 use crate::texture::Texture;
@@ -34,6 +34,12 @@ impl Provider for Renderer {
         state.insert(Resource::Mesh(Rc::new(mesh)))
     }
 
+    fn add_mesh_level(&mut self, mesh: u64, indices: &[u8], distance: f32) -> Result<()> {
+        let state = self.state()?;
+        state.scene.revision += 1;
+        state.scene.mesh(mesh)?.add_level(&state.gpu, items(indices)?, distance)
+    }
+
     fn create_texture(&mut self, width: u32, height: u32, pixels: &[u8], mipmaps: bool) -> Result<u64> {
         let state = self.state()?;
         let texture = Texture::new(&state.gpu, &state.painter.pipelines.layouts, width, height, pixels, mipmaps)?;
@@ -45,8 +51,7 @@ impl Provider for Renderer {
         let texture = state.scene.texture(texture)?;
         texture.write(&state.gpu, [x, y, width, height], pixels)?;
         // New glyphs in the interface's font are no reason to draw the scene again.
-        let uses =
-            |batch: &Batch| batch.material.borrow().texture.as_ref().is_some_and(|used| Rc::ptr_eq(used, &texture));
+        let uses = |batch: &Batch| batch.material.borrow().textures().any(|used| Rc::ptr_eq(used, &texture));
         if state.scene.batches().any(|(_, batch)| uses(batch)) {
             state.scene.revision += 1;
         }
@@ -101,9 +106,24 @@ impl Provider for Renderer {
         })
     }
 
+    fn set_material_layers(&mut self, material: u64, weights: u64, layers: Vec<MaterialLayer>) -> Result<()> {
+        if layers.len() > LAYERS || layers.iter().any(|layer| !(layer.size > 0.0 && layer.size.is_normal())) {
+            return Err(Error::invalid(format!("a material takes up to {LAYERS} layers, each with a size above 0")));
+        }
+        let scene = &mut self.state()?.scene;
+        let (mut values, mut textures) = ([Vec4::ZERO; LAYERS], [const { None }; LAYERS]);
+        for (index, MaterialLayer { texture, color, size }) in layers.into_iter().enumerate() {
+            check::color("a layer's colour", color)?;
+            values[index] = color.to_linear().with_w(1.0 / size);
+            textures[index] = (texture != 0).then(|| scene.texture(texture)).transpose()?;
+        }
+        let layers = Some((scene.texture(weights)?, textures));
+        scene.change_material(material, |material| (material.layers, material.values.layers) = (layers, values))
+    }
+
     fn create_batch(&mut self, mesh: u64, material: u64) -> Result<u64> {
         let state = self.state()?;
-        state.insert(Resource::Batch(Batch::new(state.scene.mesh(mesh)?, state.scene.material(material)?)))
+        state.insert(Resource::Batch(Batch::new(state.scene.mesh(mesh)?, state.scene.material(material)?).into()))
     }
 
     fn write_instances(&mut self, batch: u64, first: u32, instances: &[u8]) -> Result<()> {
@@ -147,6 +167,35 @@ impl Provider for Renderer {
 
     fn bounds_of(&mut self, owners: &[u8]) -> Result<Option<Bounds>> {
         Ok(self.state()?.scene.bounds(items(owners)?))
+    }
+
+    fn cast_ray(&mut self, origin: Vec3, direction: Vec3, ignored: &[u8]) -> Result<Option<SurfaceHit>> {
+        check::finite("the ray", [origin, direction].map(<[f32; 3]>::from).as_flattened())?;
+        let (ignored, mut nearest) = (items(ignored)?, None);
+        for batch in self.state()?.scene.batches_mut() {
+            nearest = batch.cast(origin, direction, nearest.map_or(f32::MAX, |(reach, _)| reach), ignored).or(nearest);
+        }
+        Ok(nearest.map(|(_, hit)| hit))
+    }
+
+    fn owners_within(&mut self, view: u64, rectangle: (u32, u32, u32, u32), owners: &mut Sink<'_>) -> Result<()> {
+        let scene = &self.state()?.scene;
+        let (eye, (left, top, right, bottom)) = (scene.view(view)?.borrow().eye()?, rectangle);
+        let (min, max) = (Vec2::new(left as f32, top as f32), Vec2::new(right as f32, bottom as f32));
+        let (matrix, mut found) = (eye.clip_from_world(), Vec::new());
+        for (_, batch) in scene.batches() {
+            let is_inside = |instance: &&_| {
+                let pixel =
+                    batch.bounds_of(instance).and_then(|bounds| eye.pixel(matrix * bounds.center().extend(1.0)));
+                pixel.is_some_and(|pixel| pixel.cmpge(min).all() && pixel.cmple(max).all())
+            };
+            found.extend(
+                batch.instances().iter().filter(is_inside).map(|instance| instance.owner).filter(|owner| *owner != 0),
+            );
+        }
+        found.sort_unstable();
+        found.dedup();
+        owners.extend(&found)
     }
 
     fn create_view(&mut self) -> Result<u64> {

@@ -21,7 +21,7 @@ pub enum Resource {
     Mesh(Rc<Mesh>),
     Texture(Rc<Texture>),
     Material(Rc<RefCell<Material>>),
-    Batch(Batch),
+    Batch(Box<Batch>),
     View(Rc<RefCell<View>>),
 }
 
@@ -103,14 +103,14 @@ impl Scene {
 
     pub fn batches(&self) -> impl Iterator<Item = (u64, &Batch)> {
         self.resources.iter().filter_map(|(handle, resource)| match resource {
-            Resource::Batch(batch) => Some((handle, batch)),
+            Resource::Batch(batch) => Some((handle, &**batch)),
             _ => None,
         })
     }
 
     pub fn batches_mut(&mut self) -> impl Iterator<Item = &mut Batch> {
         self.resources.iter_mut().filter_map(|(_, resource)| match resource {
-            Resource::Batch(batch) => Some(batch),
+            Resource::Batch(batch) => Some(&mut **batch),
             _ => None,
         })
     }

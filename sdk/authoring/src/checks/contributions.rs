@@ -2,7 +2,7 @@
 
 use mortise_manifest::Manifest;
 use mortise_sdk::contributions::{
-    Action, Column, Command, Field, FieldType, Format, Hook, Importer, Kind, Overlay, Panel, Schema, System,
+    Action, Column, Command, Field, FieldType, Format, Hook, Importer, Kind, Overlay, Panel, Schema, System, Tool,
 };
 use mortise_sdk::physics::backend::{Declaration, SLOT};
 use mortise_sdk::{Context, Error, Result};
@@ -24,7 +24,7 @@ const fn known<T: Kind>(export: Option<&'static str>) -> Known {
     Known { key: T::KEY, export, parse: |value| serde_json::from_value::<T>(value).map(drop) }
 }
 
-const KINDS: [Known; 11] = [
+const KINDS: [Known; 12] = [
     known::<Schema>(None),
     known::<Column>(None),
     known::<Hook>(Some("mortise:hook")),
@@ -34,6 +34,7 @@ const KINDS: [Known; 11] = [
     known::<Importer>(Some("mortise:importer")),
     known::<Format>(Some("mortise:scene-format")),
     known::<Overlay>(Some("mortise:overlay")),
+    known::<Tool>(Some("mortise:tool")),
     known::<Action>(None),
     known::<Declaration>(Some(SLOT)),
 ];

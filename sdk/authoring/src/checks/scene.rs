@@ -57,7 +57,7 @@ pub fn check_schema(trial: &Trial, kernel: &Kernel, schema: &Schema) -> Result<V
     document.save(&mut saved)?;
     document.load(&saved)?;
     if let Some(problem) = document.problems()?.into_iter().next() {
-        return Err(problem);
+        return Err(problem.reason);
     }
     let holder = ids.first().filter(|_| !schema.scene_wide).map_or(SCENE_ROOT, String::as_str);
     let record = document.record(holder, &schema.name)?.ok_or_else(|| Error::failed("its record was not kept"))?;

@@ -69,7 +69,10 @@ fn tiles_are_saved_while_a_record_names_them() -> Result<()> {
     assert_eq!(document.tile(&unused, &mut bytes).unwrap_err().kind, ErrorKind::NotFound);
 
     document.edit("Dangle", |edit| edit.set("jar", "prop", "data", &unused))?;
-    assert_eq!(document.problems()?[0].message, format!("the `prop` of `Jar` (jar): the scene has no tile `{unused}`"));
+    assert_eq!(
+        document.problems()?[0].reason.message,
+        format!("the `prop` of `Jar` (jar): the scene has no tile `{unused}`")
+    );
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use mortise_sdk::{ErrorKind, Result};
 use crate::{ROOM, modules, saved, start};
 
 fn problems(document: Document) -> Result<Vec<String>> {
-    Ok(document.problems()?.into_iter().map(|problem| problem.message).collect())
+    Ok(document.problems()?.into_iter().map(|problem| problem.reason.message).collect())
 }
 
 #[test]

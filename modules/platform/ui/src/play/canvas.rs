@@ -8,6 +8,7 @@ use mortise_sdk::api::ui::{ButtonState, Canvas};
 use mortise_sdk::glam::Vec2;
 
 use super::{NO_MODIFIERS, Player, held_modifiers, text};
+use crate::automation::Sighting;
 use crate::recording::{Drawing, Kind, Node};
 use crate::replies::{Measure, Reply};
 use crate::theme;
@@ -56,15 +57,20 @@ impl Player<'_> {
         let response = ui.interact(area, node.id, Sense::CLICK | Sense::DRAG);
         let hovered = ui.is_enabled() && response.hovered() && !ui.ctx().any_popup_open();
         self.canvas_input(&ui, node.id, area, hovered);
-        self.shown(&ui, node, response, &node.name, false);
+        let response = self.shown(&ui, node, response, &node.name, false);
 
         let mut widgets = Vec::new();
         for child in &node.children {
             match &child.kind {
-                Kind::Drawing(drawing) => draw(ui.painter(), area.min, drawing, &child.name),
+                Kind::Drawing(drawing) => {
+                    if let Some(rect) = draw(ui.painter(), area.min, drawing, &child.name) {
+                        self.sight(&ui, rect, |it| Sighting { kind: "text", text: child.name.clone(), ..it });
+                    }
+                }
                 _ => widgets.push(child),
             }
         }
+        self.take_drop(&ui, node, &response);
         self.padded_column(&mut ui, &widgets, area);
     }
 
@@ -139,7 +145,8 @@ fn scroll(input: &InputState) -> Vec2 {
     input.events.iter().map(turn).sum()
 }
 
-fn draw(painter: &Painter, origin: Pos2, drawing: &Drawing, words: &str) {
+/// Gives the place of any words that it drew.
+fn draw(painter: &Painter, origin: Pos2, drawing: &Drawing, words: &str) -> Option<Rect> {
     let offset = origin.to_vec2();
     let moved = |points: &[Pos2]| points.iter().map(|point| *point + offset).collect::<Vec<_>>();
     match drawing {
@@ -158,7 +165,10 @@ fn draw(painter: &Painter, origin: Pos2, drawing: &Drawing, words: &str) {
         }
         Drawing::Text(position, anchor, color) => {
             let galley = painter.layout_no_wrap(text::shortened(words).to_owned(), theme::SMALL, *color);
-            painter.galley(*position + offset - galley.size() * *anchor, galley, *color);
+            let rect = Rect::from_min_size(*position + offset - galley.size() * *anchor, galley.size());
+            painter.galley(rect.min, galley, *color);
+            return Some(rect);
         }
     }
+    None
 }

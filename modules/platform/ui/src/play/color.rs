@@ -24,7 +24,13 @@ impl Player<'_> {
         let mut swatch = rect.shrink(3.0);
         if code_width + LEAST_SWATCH <= rect.width() {
             swatch.max.x = rect.right() - code_width;
-            text::paint_centered(ui, &code, theme::MONOSPACE, theme::TEXT_LABEL, rect.with_min_x(swatch.right()));
+            text::paint_centered(
+                ui,
+                &code,
+                theme::MONOSPACE,
+                theme::of(ui).text_label,
+                rect.with_min_x(swatch.right()),
+            );
         }
         if with_alpha && value.alpha < 1.0 && swatch.is_positive() {
             show_color_at(ui.painter(), theme::color32(value), swatch);

@@ -23,8 +23,13 @@ impl Player<'_> {
         let share = if matches!(self.region, Region::Dialog(_)) { DIALOG_LABEL_SHARE } else { LABEL_SHARE };
         let width = (line.width() * share).clamp(LABEL_WIDTHS.0, LABEL_WIDTHS.1).min(line.width() / 2.0);
         let (label, widgets) = line.split_left_right_at_x((line.left() + width).round());
-        let cut =
-            text::paint_line(ui, &node.name, theme::BODY, theme::TEXT_LABEL, label.with_max_x(label.right() - GAP));
+        let cut = text::paint_line(
+            ui,
+            &node.name,
+            theme::BODY,
+            theme::of(ui).text_label,
+            label.with_max_x(label.right() - GAP),
+        );
         let mut response = ui.interact(label, node.id, Sense::hover());
         if cut {
             response = response.on_hover_text(text::shortened(&node.name));
@@ -42,11 +47,17 @@ impl Player<'_> {
             self.memory.folded.insert(key);
         }
         let unfolded = !self.memory.folded.contains(&key);
-        let fill = if response.contains_pointer() { theme::BUTTON } else { theme::RAISED };
+        let fill = if response.contains_pointer() { theme::of(ui).button } else { theme::of(ui).raised };
         ui.painter().rect_filled(header, theme::RADIUS, fill);
-        Icon::arrow(unfolded).paint(ui.painter(), header.left_center() + vec2(12.0, 0.0), theme::TEXT_LABEL);
+        Icon::arrow(unfolded).paint(ui.painter(), header.left_center() + vec2(12.0, 0.0), theme::of(ui).text_label);
         let (title, corner) = header.split_left_right_at_x(header.right() - HEADER_HEIGHT);
-        text::paint_line(ui, &node.name, theme::strong(12.5), theme::TEXT, title.with_min_x(title.left() + 24.0));
+        text::paint_line(
+            ui,
+            &node.name,
+            theme::strong(12.5),
+            theme::of(ui).text,
+            title.with_min_x(title.left() + 24.0),
+        );
         self.shown(ui, node, response, &node.name, unfolded);
         if removable {
             self.remove_button(ui, node, corner);
@@ -63,7 +74,7 @@ impl Player<'_> {
         Icon::Remove.paint(
             ui.painter(),
             rect.center(),
-            if response.hovered() { theme::ERROR } else { theme::TEXT_FAINT },
+            if response.hovered() { theme::of(ui).error } else { theme::of(ui).text_faint },
         );
         if response.clicked() {
             self.replies.send(section.id, Reply::Clicked);
@@ -99,6 +110,7 @@ impl Player<'_> {
 
     pub(super) fn list(&mut self, ui: &mut Ui, node: &Node, count: u32, first: u32, follow: bool, area: Rect) {
         let pitch = if node.children.first().is_some_and(is_monospace_text) { MONOSPACE_PITCH } else { LINE_HEIGHT };
+        let pitch = node.options.pitch.unwrap_or(pitch);
         scroll_area().stick_to_bottom(follow).show_viewport(&mut viewport(ui, node.id, area), |ui, seen| {
             let top = ui.max_rect().min;
             let row = |index: f32| Rect::from_min_size(pos2(top.x, top.y + index * pitch), vec2(area.width(), pitch));
@@ -111,7 +123,7 @@ impl Player<'_> {
                     player.block(
                         ui,
                         child,
-                        row(first as f32 + offset as f32).expand2(vec2(0.0, (LINE_HEIGHT - pitch) / 2.0)),
+                        row(first as f32 + offset as f32).expand2(vec2(0.0, (LINE_HEIGHT - pitch).max(0.0) / 2.0)),
                         PADDING,
                     );
                 }

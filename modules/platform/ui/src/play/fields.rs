@@ -32,7 +32,11 @@ pub fn has_focus(ui: &Ui, id: Id) -> bool {
 
 pub fn paint_well(ui: &Ui, rect: Rect, edge: Option<Color32>) {
     let is_hovered = edge.is_none() && ui.is_enabled() && ui.rect_contains_pointer(rect);
-    let (fill, resting_edge) = if is_hovered { (theme::WELL_HOVERED, theme::LINE) } else { (theme::WELL, theme::WELL) };
+    let (fill, resting_edge) = if is_hovered {
+        (theme::of(ui).well_hovered, theme::of(ui).line)
+    } else {
+        (theme::of(ui).well, theme::of(ui).well)
+    };
     ui.painter().rect(rect, RADIUS, fill, (1.0_f32, edge.unwrap_or(resting_edge)), StrokeKind::Inside);
 }
 
@@ -48,13 +52,19 @@ fn select_from(ui: &Ui, id: Id, start: usize, text: &str) {
 fn type_in(ui: &mut Ui, node: &Node, text: &mut String, well: Rect) -> Response {
     let rect = well.shrink2(vec2(INSET.min(well.width() / 3.0), 0.0));
     if text.is_empty() {
-        text::paint_line(ui, &node.options.placeholder, text::font(node), theme::TEXT_FAINT.gamma_multiply(0.8), rect);
+        text::paint_line(
+            ui,
+            &node.options.placeholder,
+            text::font(node),
+            theme::of(ui).text_faint.gamma_multiply(0.8),
+            rect,
+        );
     }
     let edit = TextEdit::singleline(text)
         .id(node.id)
         .frame(Frame::NONE)
         .font(text::font(node))
-        .text_color(theme::TEXT)
+        .text_color(theme::of(ui).text)
         .align(Align2::LEFT_CENTER)
         .desired_width(rect.width())
         .min_size(rect.size());
@@ -85,6 +95,7 @@ impl Player<'_> {
         let was_editing = edit.is_some();
         let fresh = || Edit { original: value.to_owned(), text: value.to_owned() };
         let response = type_in(ui, node, &mut edit.get_or_insert_with(fresh).text, well);
+        edit.iter().for_each(|edit| self.memory.fallbacks.note(&edit.text));
         if was_editing || response.changed() || has_focus(ui, node.id) {
             self.memory.edits.extend(edit.map(|edit| (node.id, edit)));
         }
@@ -104,9 +115,10 @@ impl Player<'_> {
 
     pub(super) fn text_field(&mut self, ui: &mut Ui, node: &Node, value: &str, rect: Rect) {
         let select_all = self.grant_focus(ui, node);
-        paint_well(ui, rect, has_focus(ui, node.id).then_some(theme::ACCENT_BRIGHT));
+        paint_well(ui, rect, has_focus(ui, node.id).then_some(theme::of(ui).accent_bright));
         let response = self.edit(ui, node, value, select_all, rect);
-        self.shown(ui, node, response, value, has_focus(ui, node.id));
+        let response = self.shown(ui, node, response, value, has_focus(ui, node.id));
+        self.take_drop(ui, node, &response.with_new_rect(rect));
         if let Some(text) = self.finish_edit(ui, node.id) {
             self.replies.send(node.id, Reply::Text(text));
         }
@@ -116,8 +128,8 @@ impl Player<'_> {
         if self.grant_focus(ui, node) {
             select_from(ui, node.id, 0, value);
         }
-        paint_well(ui, rect, has_focus(ui, node.id).then_some(theme::ACCENT_BRIGHT));
-        Icon::Search.paint(ui.painter(), rect.left_center() + vec2(12.0, 0.0), theme::TEXT_FAINT);
+        paint_well(ui, rect, has_focus(ui, node.id).then_some(theme::of(ui).accent_bright));
+        Icon::Search.paint(ui.painter(), rect.left_center() + vec2(12.0, 0.0), theme::of(ui).text_faint);
         let mut text = value.to_owned();
         let mut well = rect.with_min_x((rect.left() + icons::SIZE).min(rect.right()));
         if !value.is_empty() && well.width() > 2.0 * rect.height() {
@@ -126,7 +138,7 @@ impl Player<'_> {
             Icon::Remove.paint(
                 ui.painter(),
                 corner.center(),
-                if clear.hovered() { theme::TEXT } else { theme::TEXT_FAINT },
+                if clear.hovered() { theme::of(ui).text } else { theme::of(ui).text_faint },
             );
             if clear.clicked() {
                 text.clear();
@@ -162,8 +174,8 @@ impl Player<'_> {
             prompt.back = 0;
             self.replies.send(node.id, Reply::Text(line));
         }
-        paint_well(ui, rect, focused.then_some(theme::ACCENT_BRIGHT));
-        Icon::Folded.paint(ui.painter(), rect.left_center() + vec2(11.0, 0.0), theme::ACCENT_BRIGHT);
+        paint_well(ui, rect, focused.then_some(theme::of(ui).accent_bright));
+        Icon::Folded.paint(ui.painter(), rect.left_center() + vec2(11.0, 0.0), theme::of(ui).accent_bright);
         let response = type_in(ui, node, &mut prompt.text, rect.with_min_x((rect.left() + 14.0).min(rect.right())));
         self.shown(ui, node, response, &prompt.text, focused);
         if !prompt.text.is_empty() || !prompt.history.is_empty() {

@@ -2,7 +2,7 @@
 
 use egui::{Rect, Ui, UiBuilder, pos2, vec2};
 
-use super::{Player, buttons, menus, text};
+use super::{Player, buttons, items, menus, text};
 use crate::recording::{Kind, Node};
 use crate::theme::{self, GAP, LINE_HEIGHT, PADDING};
 
@@ -32,6 +32,7 @@ impl Player<'_> {
             Kind::Button | Kind::Toggle(_) | Kind::MenuButton(_) => Width::Fixed(self.button_width(ui, node)),
             Kind::Menu => Width::Fixed(menus::title_width(ui, node)),
             Kind::Checkbox(_) => Width::Fixed(buttons::CHECKBOX),
+            Kind::Tile { .. } => Width::Fixed(items::TILE.x),
             Kind::Separator => Width::Fixed(2.0 * GAP + 1.0),
             _ => Width::Share,
         }
@@ -92,7 +93,7 @@ impl Player<'_> {
         let line = Rect::from_min_size(area.min + vec2(padding, 0.0), vec2(width, LINE_HEIGHT));
         let rect = match (&node.kind, self.width(ui, node)) {
             (Kind::Separator, _) => {
-                ui.painter().hline(line.x_range(), (line.top() + GAP).round() + 0.5, (1.0_f32, theme::LINE));
+                ui.painter().hline(line.x_range(), (line.top() + GAP).round() + 0.5, (1.0_f32, theme::of(ui).line));
                 return 2.0 * GAP + 1.0;
             }
             (Kind::Spacer, _) => return GAP,
@@ -148,6 +149,7 @@ impl Player<'_> {
         match &node.kind {
             Kind::Text(style) => return self.text(ui, node, *style, rect),
             Kind::Row | Kind::Footer => return self.row(ui, &node.children, rect),
+            Kind::Tile { text, texture, selected } => return self.tile(ui, node, text, *texture, *selected, rect),
             Kind::Field => return self.field(ui, node, rect),
             Kind::Section { removable } => return self.section(ui, node, *removable, rect),
             Kind::Scroll => self.scroll(ui, node, rect),
@@ -157,7 +159,11 @@ impl Player<'_> {
             Kind::Canvas => self.canvas(ui, node, rect),
             Kind::Badge(color) => self.badge(ui, node, *color, rect),
             Kind::Separator => {
-                ui.painter().vline(rect.center().x.floor() + 0.5, rect.y_range().shrink(GAP), (1.0_f32, theme::LINE));
+                ui.painter().vline(
+                    rect.center().x.floor() + 0.5,
+                    rect.y_range().shrink(GAP),
+                    (1.0_f32, theme::of(ui).line),
+                );
             }
             Kind::Spacer | Kind::Drawing(_) | Kind::TableRow(_) => {}
             Kind::Button => self.button(ui, node, false, rect),

@@ -29,15 +29,15 @@ impl Player<'_> {
         if another_is_open && response.hovered() {
             Popup::open_id(ui.ctx(), popup);
         }
-        self.popup(&response, &node.children, 200.0);
+        self.popup(Popup::menu(&response).gap(2.0), &node.children, 200.0);
         let open = Popup::is_id_open(ui.ctx(), popup);
         if open {
             self.memory.open_menu = Some(popup);
         }
         if open || response.hovered() {
-            ui.painter().rect_filled(rect, RADIUS, if open { theme::BUTTON } else { theme::RAISED });
+            ui.painter().rect_filled(rect, RADIUS, if open { theme::of(ui).button } else { theme::of(ui).raised });
         }
-        text::paint_centered(ui, &node.name, theme::BODY, theme::TEXT, rect);
+        text::paint_centered(ui, &node.name, theme::BODY, theme::of(ui).text, rect);
         self.replies.measure(node.id, Measure::Open(open));
         self.shown(ui, node, response, &node.name, open);
     }
@@ -49,12 +49,16 @@ impl Player<'_> {
 
     pub(super) fn choice(&mut self, ui: &Ui, node: &Node, value: u32, items: &[String], rect: Rect) {
         let response = ui.interact(rect, node.id, Sense::click());
-        ui.painter().rect_filled(rect, RADIUS, if response.hovered() { theme::BUTTON_HOVERED } else { theme::BUTTON });
+        ui.painter().rect_filled(
+            rect,
+            RADIUS,
+            if response.hovered() { theme::of(ui).button_hovered } else { theme::of(ui).button },
+        );
         buttons::focus_ring(ui, &response, rect);
         let chosen = items.get(value as usize).map_or("", String::as_str);
         let (words, arrow) = rect.split_left_right_at_x(rect.right() - rect.height());
-        text::paint_line(ui, chosen, theme::BODY, theme::TEXT, words.with_min_x(words.left() + INSET));
-        Icon::Unfolded.paint(ui.painter(), arrow.center(), theme::TEXT_LABEL);
+        text::paint_line(ui, chosen, theme::BODY, theme::of(ui).text, words.with_min_x(words.left() + INSET));
+        Icon::Unfolded.paint(ui.painter(), arrow.center(), theme::of(ui).text_label);
         let response = self.shown(ui, node, response, chosen, false);
         self.pick(&response, node, items, Some(value));
     }
@@ -64,6 +68,19 @@ impl Player<'_> {
         if !button.clicked() && !Popup::is_id_open(&button.ctx, Popup::default_response_id(button)) {
             return;
         }
+        let picked =
+            self.pick_in(Popup::menu(button).gap(2.0), node, titles, chosen, (button.rect.width() - 14.0).max(120.0));
+        picked.into_iter().for_each(|index| self.replies.send(node.id, Reply::Index(index)));
+    }
+
+    pub(super) fn pick_in(
+        &mut self,
+        popup: Popup<'_>,
+        node: &Node,
+        titles: &[String],
+        chosen: Option<u32>,
+        width: f32,
+    ) -> Option<u32> {
         let scopes = Rc::new(node.scopes.iter().chain([&node.name]).cloned().collect::<Vec<_>>());
         let item = |(index, title): (u32, &String)| Node {
             id: node.id.with(index),
@@ -74,15 +91,13 @@ impl Player<'_> {
             children: Vec::new(),
         };
         let items: Vec<_> = (0..).zip(titles).map(item).collect();
-        self.popup(button, &items, (button.rect.width() - 14.0).max(120.0));
-        if let Some(index) = items.iter().position(|item| self.replies.take_click(item.id)) {
-            self.replies.send(node.id, Reply::Index(index as u32));
-        }
+        self.popup(popup, &items, width);
+        items.iter().position(|item| self.replies.take_click(item.id)).map(|index| index as u32)
     }
 
-    fn popup(&mut self, button: &Response, items: &[Node], least_width: f32) {
-        let tallest = button.ctx.content_rect().height() * 0.8;
-        Popup::menu(button).gap(2.0).show(|ui| {
+    fn popup(&mut self, popup: Popup<'_>, items: &[Node], least_width: f32) {
+        let tallest = popup.ctx().content_rect().height() * 0.8;
+        popup.show(|ui| {
             let width = items.iter().map(|item| item_width(ui, item)).fold(least_width, f32::max).min(WIDEST);
             ui.set_width(width);
             ScrollArea::vertical().max_height(tallest).show(ui, |ui| {
@@ -102,10 +117,13 @@ impl Player<'_> {
     pub(super) fn menu_item(&mut self, ui: &Ui, node: &Node, keys: &str, checked: bool, rect: Rect) {
         let response = ui.interact(rect, node.id, Sense::click());
         let is_lit = ui.is_enabled() && (response.hovered() || response.has_focus());
-        let (color, faint) =
-            if is_lit { (theme::TEXT_STRONG, theme::TEXT_STRONG) } else { (theme::TEXT, theme::TEXT_FAINT) };
+        let (color, faint) = if is_lit {
+            (theme::of(ui).text_strong, theme::of(ui).text_strong)
+        } else {
+            (theme::of(ui).text, theme::of(ui).text_faint)
+        };
         if is_lit {
-            ui.painter().rect_filled(rect, RADIUS, theme::ACCENT);
+            ui.painter().rect_filled(rect, RADIUS, theme::of(ui).accent);
         }
         if let Some(icon) = checked.then_some(Icon::Check).or(node.options.icon) {
             icon.paint(ui.painter(), rect.left_center() + vec2(ITEM_MARGIN / 2.0, 0.0), color);

@@ -8,6 +8,7 @@ mod canvas;
 mod color;
 mod containers;
 mod fields;
+mod items;
 mod layout;
 mod menus;
 mod number;
@@ -22,6 +23,7 @@ use mortise_sdk::api::ui::Modifiers;
 
 pub use self::canvas::unshown_canvas;
 use crate::automation::{Automation, Sighting};
+use crate::fallback::Fallbacks;
 use crate::recording::{Node, Region};
 use crate::replies::Replies;
 
@@ -48,6 +50,7 @@ pub struct Memory {
     canvas_grip: Option<canvas::Grip>,
     /// The popup of the menu bar's open menu.
     open_menu: Option<Id>,
+    pub fallbacks: Fallbacks,
 }
 
 pub struct Player<'a> {
@@ -78,6 +81,7 @@ impl<'a> Player<'a> {
 
     /// Gives a widget its tooltip and lists it for automation.
     fn shown(&mut self, ui: &Ui, node: &Node, response: Response, text: &str, selected: bool) -> Response {
+        self.memory.fallbacks.note(text);
         self.sight(ui, response.rect, |sighting| Sighting {
             scopes: node.scopes.to_vec(),
             kind: node.kind.function(),

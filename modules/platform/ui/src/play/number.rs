@@ -52,7 +52,7 @@ impl Player<'_> {
         let is_typing = has_focus(ui, node.id);
         let response = if is_typing {
             let is_number = self.memory.edits.get(&node.id).is_none_or(|edit| parse(&edit.text, unit).is_some());
-            paint_well(ui, rect, Some(if is_number { theme::ACCENT_BRIGHT } else { theme::ERROR }));
+            paint_well(ui, rect, Some(if is_number { theme::of(ui).accent_bright } else { theme::of(ui).error }));
             self.edit(ui, node, &format(value, TYPED_DECIMALS), true, rect)
         } else {
             paint_value(ui, node, value, rect);
@@ -95,7 +95,7 @@ fn paint_value(ui: &Ui, node: &Node, value: f64, rect: Rect) {
     if let Some((min, max)) = track(node) {
         let filled = rect.with_max_x(rect.left() + rect.width() * ((value - min) / (max - min)).clamp(0.0, 1.0) as f32);
         if filled.is_positive() {
-            ui.painter().with_clip_rect(filled).rect_filled(rect, RADIUS, theme::SELECTED);
+            ui.painter().with_clip_rect(filled).rect_filled(rect, RADIUS, theme::of(ui).selected);
         }
     }
     let mut room = rect.shrink2(vec2(2.0, 0.0));
@@ -115,12 +115,12 @@ fn paint_value(ui: &Ui, node: &Node, value: f64, rect: Rect) {
     };
     let Some(digits) = fitting(unit_width) else {
         let digits = fitting(0.0).unwrap_or_else(|| format(value, 0));
-        return text::paint_centered(ui, &digits, theme::BODY, theme::TEXT, room);
+        return text::paint_centered(ui, &digits, theme::BODY, theme::of(ui).text, room);
     };
     let width = text::width(ui, &digits, theme::BODY);
     let left = room.center().x - (width + unit_width) / 2.0;
-    text::paint_line(ui, &digits, theme::BODY, theme::TEXT, rect.with_min_x(left));
-    text::paint_line(ui, unit, theme::SMALL, theme::TEXT_FAINT, rect.with_min_x(left + width + space));
+    text::paint_line(ui, &digits, theme::BODY, theme::of(ui).text, rect.with_min_x(left));
+    text::paint_line(ui, unit, theme::SMALL, theme::of(ui).text_faint, rect.with_min_x(left + width + space));
 }
 
 #[cfg(test)]

@@ -29,7 +29,7 @@ impl Player<'_> {
         let inner = area.shrink2(vec2(PADDING, 0.0));
         let (header, body) = inner.split_top_bottom_at_y(area.top() + LINE_HEIGHT);
         let spans = spans(&table.columns, inner.x_range());
-        ui.painter().rect_filled(header, RADIUS, theme::RAISED);
+        ui.painter().rect_filled(header, RADIUS, theme::of(ui).raised);
         for (index, span) in spans.iter().enumerate() {
             self.title(ui, node, table, index, Rect::from_x_y_ranges(*span, header.y_range()));
         }
@@ -40,7 +40,7 @@ impl Player<'_> {
                 let rect =
                     Rect::from_min_size(pos2(body.left(), top + index as f32 * PITCH), vec2(body.width(), PITCH));
                 if index % 2 == 1 {
-                    ui.painter().rect_filled(rect, RADIUS, Color32::from_white_alpha(5));
+                    ui.painter().rect_filled(rect, RADIUS, theme::of(ui).text_strong.gamma_multiply(0.02));
                 }
                 self.table_row(ui, row, &table.columns, &spans, rect);
             }
@@ -56,18 +56,18 @@ impl Player<'_> {
             self.replies.send(node.id, Reply::Index(index as u32));
         }
         if response.hovered() {
-            ui.painter().rect_filled(rect, RADIUS, theme::BUTTON);
+            ui.painter().rect_filled(rect, RADIUS, theme::of(ui).button);
         }
         if !column.tooltip.is_empty() {
             response.on_hover_text(text::shortened(&column.tooltip));
         }
-        let color = if is_sorted { theme::TEXT_STRONG } else { theme::TEXT_LABEL };
+        let color = if is_sorted { theme::of(ui).text_strong } else { theme::of(ui).text_label };
         let (words, _) = paint_cell(ui, &column.title, theme::strong(11.5), color, column.numeric, rect);
         if is_sorted {
             let x = if column.numeric { words.left() - MARK / 2.0 - 1.0 } else { words.right() + MARK / 2.0 + 1.0 };
             let (center, tip) = (pos2(x, rect.center().y), if table.order.descending { 2.0 } else { -2.0 });
             let corners = [vec2(-3.5, -tip), vec2(3.5, -tip), vec2(0.0, tip)].map(|corner| center + corner);
-            ui.painter().add(Shape::convex_polygon(corners.into(), theme::ACCENT_BRIGHT, Stroke::NONE));
+            ui.painter().add(Shape::convex_polygon(corners.into(), theme::of(ui).accent_bright, Stroke::NONE));
         }
         self.sight(ui, rect, |sighting| Sighting {
             scopes: node.scopes.iter().chain([&node.name]).cloned().collect(),
@@ -83,11 +83,11 @@ impl Player<'_> {
         let (Kind::TableRow(cells), Some(first)) = (&node.kind, spans.first()) else { return };
         let response = ui.interact(rect, node.id, Sense::hover());
         if response.hovered() {
-            ui.painter().rect_filled(rect, RADIUS, theme::RAISED);
+            ui.painter().rect_filled(rect, RADIUS, theme::of(ui).raised);
         }
         if node.options.meter * first.span() >= 1.0 {
             let bar = rect.with_max_x(first.min + node.options.meter * first.span()).shrink2(vec2(0.0, 2.0));
-            ui.painter().rect_filled(bar, 2, node.options.accent.unwrap_or(theme::ACCENT).gamma_multiply(0.35));
+            ui.painter().rect_filled(bar, 2, node.options.accent.unwrap_or(theme::of(ui).accent).gamma_multiply(0.35));
         }
         let mut cut_short = None;
         for (index, ((cell, column), span)) in cells.iter().zip(columns).zip(spans).enumerate() {
@@ -98,7 +98,7 @@ impl Player<'_> {
             }
             let is_nothing = column.numeric && !cell.contains(|letter| matches!(letter, '1'..='9'));
             let font = if column.numeric { theme::MONOSPACE } else { theme::BODY };
-            let color = if is_nothing { theme::TEXT_FAINT } else { theme::TEXT };
+            let color = if is_nothing { theme::of(ui).text_faint } else { theme::of(ui).text };
             if paint_cell(ui, cell, font, color, column.numeric, place).1 && ui.rect_contains_pointer(place) {
                 cut_short = Some(cell);
             }

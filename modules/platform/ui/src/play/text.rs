@@ -63,17 +63,17 @@ pub fn font(node: &Node) -> FontId {
     if node.options.monospace { theme::MONOSPACE } else { theme::BODY }
 }
 
-fn look(node: &Node, style: TextStyle) -> (FontId, Color32) {
+fn look(ui: &Ui, node: &Node, style: TextStyle) -> (FontId, Color32) {
     match style {
-        TextStyle::Label => (font(node), theme::TEXT),
-        TextStyle::Heading => (theme::strong(14.0), theme::TEXT_STRONG),
-        TextStyle::Note => (font(node), theme::TEXT_FAINT),
-        TextStyle::Message(level) => (font(node), theme::level_color(level)),
+        TextStyle::Label => (font(node), theme::of(ui).text),
+        TextStyle::Heading => (theme::strong(14.0), theme::of(ui).text_strong),
+        TextStyle::Note => (font(node), theme::of(ui).text_faint),
+        TextStyle::Message(level) => (font(node), theme::level_color(ui, level)),
     }
 }
 
 pub fn natural_width(ui: &Ui, node: &Node, style: TextStyle) -> f32 {
-    icon_width(node) + width(ui, &node.name, look(node, style).0)
+    icon_width(node) + width(ui, &node.name, look(ui, node, style).0)
 }
 
 pub fn badge_width(ui: &Ui, node: &Node) -> f32 {
@@ -82,7 +82,7 @@ pub fn badge_width(ui: &Ui, node: &Node) -> f32 {
 
 impl Player<'_> {
     pub(super) fn text(&mut self, ui: &Ui, node: &Node, style: TextStyle, line: Rect) -> f32 {
-        let (font, color) = look(node, style);
+        let (font, color) = look(ui, node, style);
         let room = after_icon(ui, node, color, line);
         let set = if self.single_line { cut } else { wrapped };
         let galley = set(ui, &node.name, font, room.width().max(0.0) + 1.0);

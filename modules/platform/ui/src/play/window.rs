@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use egui::{
-    Align2, Color32, Frame, Id, Key, Modal, Rect, Response, Stroke, StrokeKind, Ui, UiBuilder, WidgetText, pos2, vec2,
+    Align2, Color32, Frame, Id, Key, LayerId, Modal, Order, Rect, Response, Stroke, StrokeKind, Ui, UiBuilder,
+    WidgetText, pos2, vec2,
 };
 use egui_dock::{DockArea, TabViewer};
 use mortise_sdk::api::workbench::{DialogKey, Tab};
@@ -11,13 +12,14 @@ use mortise_sdk::api::workbench::{DialogKey, Tab};
 use super::{Player, text};
 use crate::automation::Sighting;
 use crate::dock::{Dock, shares};
-use crate::recording::{Kind, Node, Region};
+use crate::recording::{Kind, Node, Region, TextStyle};
 use crate::replies::{Measure, Reply};
 use crate::theme::{self, GAP, LINE_HEIGHT, PADDING};
 
 const MENU_BAR_HEIGHT: f32 = 38.0;
 const TOOL_HEIGHT: f32 = 28.0;
 const STATUS_BAR_HEIGHT: f32 = 28.0;
+const TOAST_WIDTH: f32 = 360.0;
 const DIALOG_WIDTH: f32 = 460.0;
 
 type Regions = HashMap<Region, Vec<Node>>;
@@ -28,7 +30,7 @@ impl Player<'_> {
         let whole = ui.max_rect();
         let (top, rest) = whole.split_top_bottom_at_y(whole.top() + MENU_BAR_HEIGHT);
         let (middle, bottom) = rest.split_top_bottom_at_y((whole.bottom() - STATUS_BAR_HEIGHT).max(rest.top()));
-        ui.painter().rect_filled(whole, 0, theme::BACKDROP);
+        ui.painter().rect_filled(whole, 0, theme::of(ui).backdrop);
 
         self.single_line = true;
         self.top_bar(ui, regions, top);
@@ -41,6 +43,9 @@ impl Player<'_> {
         if let Some(tint) = tint {
             ui.painter().rect_stroke(whole, 0, Stroke::new(2.0_f32, tint), StrokeKind::Inside);
         }
+        let toasts = self.enter(regions, Region::Toasts);
+        self.toasts(ui, toasts, middle);
+        self.memory.fallbacks.load(ui.ctx());
         for (region, nodes) in regions {
             if let Region::Dialog(title) = region {
                 self.region = region.clone();
@@ -79,7 +84,7 @@ impl Player<'_> {
                 Align2::CENTER_CENTER,
                 "No panels are open",
                 theme::BODY,
-                theme::TEXT_FAINT,
+                theme::of(ui).text_faint,
             );
             return;
         };
@@ -113,7 +118,10 @@ impl Player<'_> {
         ui.shrink_clip_rect(area);
         self.sight(ui, area, |sighting| Sighting { kind: "panel", id: sighting.panel.clone(), ..sighting });
         let character = ui.fonts_mut(|fonts| fonts.glyph_width(&theme::MONOSPACE, 'm'));
-        self.replies.measure(self.region.id(), Measure::Columns(((area.width() - 2.0 * PADDING) / character) as u32));
+        self.replies.measure(
+            self.region.id(),
+            Measure::Width(((area.width() - 2.0 * PADDING) / character) as u32, area.width()),
+        );
 
         for footer in nodes.iter().rev().filter(|node| matches!(node.kind, Kind::Footer)) {
             let strip;
@@ -128,6 +136,30 @@ impl Player<'_> {
         }
     }
 
+    /// They take no input, so they never get in the way of what is under them.
+    fn toasts(&mut self, ui: &Ui, nodes: &[Node], area: Rect) {
+        let (painter, colors) = (ui.ctx().layer_painter(LayerId::new(Order::Middle, self.region.id())), theme::of(ui));
+        let mut corner = area.right_bottom() - vec2(2.0 * PADDING, 5.0 * PADDING);
+        for node in nodes.iter().rev() {
+            let Kind::Text(TextStyle::Message(level)) = node.kind else { continue };
+            let galley = text::wrapped(ui, &node.name, theme::BODY, TOAST_WIDTH - 5.0 * PADDING);
+            let card = Rect::from_min_max(corner - vec2(TOAST_WIDTH, galley.size().y + 2.0 * PADDING), corner);
+            painter.add(Frame::popup(ui.style()).inner_margin(0).paint(card));
+            node.options
+                .icon
+                .iter()
+                .for_each(|icon| icon.paint(&painter, card.min + vec2(20.0, 18.0), theme::level_color(ui, level)));
+            painter.galley(card.min + vec2(3.8 * PADDING, PADDING), galley, colors.text);
+            self.sight(ui, card, |sighting| Sighting {
+                kind: "message",
+                id: node.name.clone(),
+                text: node.name.clone(),
+                ..sighting
+            });
+            corner.y = card.top() - 2.0 * GAP;
+        }
+    }
+
     fn dialog(&mut self, ui: &Ui, title: &str, nodes: &[Node], had_popup: bool) {
         let id = self.region.id();
         let frame = Frame::popup(ui.style()).corner_radius(10).inner_margin(20);
@@ -136,7 +168,7 @@ impl Player<'_> {
             let top = ui.cursor().min;
             let heading = text::wrapped(ui, title, theme::strong(15.0), width);
             let heading_rect = Rect::from_min_size(top, heading.size());
-            ui.painter().galley(top, heading, theme::TEXT_STRONG);
+            ui.painter().galley(top, heading, theme::of(ui).text_strong);
             self.sight(ui, heading_rect, |sighting| Sighting {
                 kind: "heading",
                 id: "title".into(),

@@ -9,6 +9,7 @@ override TWO_SIDED = false;
 override TEXTURED = false;
 override TILED = false;
 override RIPPLED = false;
+override LAYERED = false;
 
 struct Material {
     color: vec4f,
@@ -19,12 +20,21 @@ struct Material {
     repeats: f32,
     ripple_height: f32,
     ripple_speed: f32,
+    // A colour, then repeats in a metre.
+    layers: array<vec4f, 4>,
 }
 
 @group(0) @binding(0) var<uniform> clip_from_world: mat4x4f;
 @group(1) @binding(0) var<uniform> material: Material;
 @group(1) @binding(1) var color_map: texture_2d<f32>;
 @group(1) @binding(2) var color_sampler: sampler;
+@group(1) @binding(3) var weight_map: texture_2d<f32>;
+@group(1) @binding(4) var first_layer: texture_2d<f32>;
+@group(1) @binding(5) var second_layer: texture_2d<f32>;
+@group(1) @binding(6) var third_layer: texture_2d<f32>;
+@group(1) @binding(7) var fourth_layer: texture_2d<f32>;
+@group(1) @binding(8) var weight_sampler: sampler;
+@group(1) @binding(9) var layer_sampler: sampler;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -51,6 +61,8 @@ struct Fragment {
     @location(4) own_normal: vec3f,
     @location(5) @interpolate(flat) emission: vec3f,
     @location(6) @interpolate(flat) owner: vec2u,
+    // If LAYERED: texture coordinates, then X and Z in the mesh.
+    @location(7) layering: vec4f,
 }
 
 fn to_world(position: vec3f, instance: Instance) -> vec3f {
@@ -84,6 +96,9 @@ fn mesh_vertex(vertex: Vertex, instance: Instance) -> Fragment {
     out.emission = material.emission * instance.tint.rgb;
     out.owner = instance.owner;
     out.mapping = vec3(vertex.uv, 0.0);
+    if LAYERED {
+        out.layering = vec4(vertex.uv, vertex.position.xz);
+    }
     if TILED {
         let scale = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
         out.mapping = vertex.position * scale * material.repeats;
@@ -100,6 +115,10 @@ fn project(place: vec3f, normal: vec3f) -> vec2f {
     return select(side, place.xz, weight.y * 1.01 > max(weight.x, weight.z));
 }
 
+fn layer_color(map: texture_2d<f32>, layer: vec4f, place: vec2f) -> vec3f {
+    return layer.rgb * textureSample(map, layer_sampler, place * layer.w).rgb;
+}
+
 // The surface's colour and alpha. What a mask cuts away is discarded.
 fn base_color(in: Fragment) -> vec4f {
     var color = in.color;
@@ -110,6 +129,17 @@ fn base_color(in: Fragment) -> vec4f {
         color *= textureSampleGrad(color_map, color_sampler, project(in.mapping, in.own_normal), along_x, along_y);
     } else if TEXTURED {
         color *= textureSample(color_map, color_sampler, in.mapping.xy);
+    }
+    if LAYERED {
+        let weights = textureSample(weight_map, weight_sampler, in.layering.xy);
+        let total = dot(weights, vec4(1.0));
+        let layers = mat4x3(
+            layer_color(first_layer, material.layers[0], in.layering.zw),
+            layer_color(second_layer, material.layers[1], in.layering.zw),
+            layer_color(third_layer, material.layers[2], in.layering.zw),
+            layer_color(fourth_layer, material.layers[3], in.layering.zw),
+        );
+        color = vec4(layers * weights / max(total, 1.0) + color.rgb * saturate(1.0 - total), color.a);
     }
     if MASKED && color.a < material.cutoff {
         discard;

@@ -2,29 +2,36 @@
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use mortise_drawing::Geometry;
 use mortise_sdk::glam::{Vec2, Vec3, vec2, vec3};
 use serde::Deserialize;
+
+use crate::Geometry;
 
 /// Sides around the axis of a round shape.
 const SIDES: u32 = 32;
 /// Bands from the equator of a ball to its pole.
 const BANDS: u32 = 8;
 
+/// The `kind` of a `shape` record.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// A cube.
     Box,
+    /// A ball.
     Sphere,
+    /// Along Y.
     Cylinder,
     /// Its ends are round when it is twice as tall as it is wide.
     Capsule,
     /// Its slope rises towards -Z.
     Wedge,
+    /// With its tip up.
     Cone,
 }
 
 impl Kind {
+    /// Its triangles.
     pub fn geometry(self) -> Geometry {
         let mut geometry = Geometry::default();
         match self {

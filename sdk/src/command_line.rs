@@ -1,8 +1,9 @@
 //! Reading `name key=value ...`, with each value typed by the command's declaration.
 
-use mortise_sdk::contributions::{Command, Field, FieldType};
-use mortise_sdk::serde_json::{self, Map, Value};
-use mortise_sdk::{Error, Result};
+use serde_json::{Map, Value};
+
+use crate::contributions::{Command, Field, FieldType};
+use crate::{Error, Result};
 
 /// A line's command and arguments. The command queue checks them; an unknown name is left to it.
 pub fn parse<'a>(line: &'a str, commands: &[Command]) -> Result<(&'a str, Map<String, Value>)> {
@@ -70,7 +71,7 @@ fn typed(field: Option<&Field>, text: &str) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use mortise_sdk::serde_json::json;
+    use serde_json::json;
 
     use super::*;
 

@@ -1,7 +1,6 @@
 //! The widgets for each type of field. Each gives back the field's whole new value, in which the
 //! parts that the user did not touch are exactly as they were.
 
-use mortise_panel_kit::palette::AXES;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::Ui;
@@ -9,8 +8,8 @@ use mortise_sdk::contributions::{Field, FieldType};
 use mortise_sdk::serde_json::{self, Value, json};
 use mortise_sdk::{Error, Result};
 
-use crate::components::first_value;
-use crate::{collections, references};
+use crate::collections;
+use crate::palette::AXES;
 
 /// JSON longer than this is described rather than offered for editing.
 const LONGEST_EDITABLE_JSON: usize = 400;
@@ -46,7 +45,8 @@ pub fn draw(ui: Ui, document: Document, field: &Field, value: &Value) -> Result<
     Ok(entered.or(from_items))
 }
 
-fn widgets(ui: Ui, document: Document, field: &Field, value: &Value) -> Result<Option<Entered>> {
+/// Draws a field's widgets alone, with no label.
+pub fn widgets(ui: Ui, document: Document, field: &Field, value: &Value) -> Result<Option<Entered>> {
     let id = field.name.as_str();
     let text = value.as_str().unwrap_or_default();
     let entered = match field.kind {
@@ -55,9 +55,10 @@ fn widgets(ui: Ui, document: Document, field: &Field, value: &Value) -> Result<O
         FieldType::Text => ui.text(id, text)?.map(Value::from),
         FieldType::Asset => {
             ui.next_placeholder("No file")?;
-            ui.text(id, text)?.map(|path| if path.is_empty() && field.optional { Value::Null } else { path.into() })
+            let path = ui.text(id, text)?.or(ui.take_drop("asset")?.map(|dropped| dropped.text));
+            path.map(|path| if path.is_empty() && field.optional { Value::Null } else { path.into() })
         }
-        FieldType::Entity => return references::draw(ui, document, field, text),
+        FieldType::Entity => return entity(ui, document, field, text),
         FieldType::Choice => {
             let index = field.options.iter().position(|option| option == text).unwrap_or(0);
             let picked = ui.choice(id, index as u32, &field.options)?;
@@ -74,6 +75,40 @@ fn widgets(ui: Ui, document: Document, field: &Field, value: &Value) -> Result<O
         FieldType::Any => return any_json(ui, id, value),
     };
     Ok(entered.map(Ok))
+}
+
+/// What a field holds when the user first gives it a value.
+pub fn first_value(field: &Field) -> Value {
+    let number = 0_f64.max(field.min.unwrap_or(f64::MIN)).min(field.max.unwrap_or(f64::MAX));
+    field.default.clone().filter(|default| !default.is_null()).unwrap_or_else(|| match field.kind {
+        FieldType::Bool => json!(false),
+        FieldType::Integer => json!(number.ceil() as i64),
+        FieldType::Number | FieldType::Angle => json!(number),
+        FieldType::Text | FieldType::Asset | FieldType::Entity => json!(""),
+        FieldType::Choice => json!(field.options.first()),
+        FieldType::Vec3 | FieldType::Rotation => json!([number, number, number]),
+        FieldType::Rgb => json!([1, 1, 1]),
+        FieldType::Rgba => json!([1, 1, 1, 1]),
+        FieldType::TextList => json!([]),
+        FieldType::TextMap | FieldType::Any => json!({}),
+    })
+}
+
+/// Shows the other entity's name, and takes a name, an id or a drop.
+fn entity(ui: Ui, document: Document, field: &Field, id: &str) -> Result<Option<Entered>> {
+    let shown = match document.entity(id)? {
+        Some(entity) if !entity.name.is_empty() => entity.name,
+        None if !id.is_empty() => format!("{id} (deleted)"),
+        _ => id.to_owned(),
+    };
+    ui.next_placeholder("None; type an entity's name")?;
+    let typed =
+        ui.text(&field.name, &shown)?.filter(|typed| *typed != shown).or(ui.take_drop("entity")?.map(|it| it.text));
+    Ok(typed.map(|typed| match typed.trim() {
+        "" if field.optional => Ok(Value::Null),
+        "" => Ok("".into()),
+        typed => document.resolve(typed).map(Value::from),
+    }))
 }
 
 fn vector(ui: Ui, field: &Field, value: &Value) -> Result<Option<Value>> {

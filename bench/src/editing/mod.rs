@@ -1,0 +1,54 @@
+//! The editor's costs as a level grows.
+
+mod dab;
+mod entities;
+mod files;
+
+use std::process::Command;
+
+use mortise_sdk::{Error, Result};
+use mortise_testing::desktop::Desktop;
+use serde_json::{Value, json};
+
+pub use self::dab::run as dab;
+pub use self::files::run as files;
+use crate::Measurement;
+
+/// Set in the process that measures on a desktop of its own.
+const ON_DESKTOP: &str = "MORTISE_BENCH_ON_DESKTOP";
+pub const GROWTH: [&str; 4] = ["edit", "edit-undo", "edit-pick", "edit-panels"];
+
+/// A native scene of boxes on a square grid, two metres apart, all at the top level.
+fn boxes(count: usize) -> Vec<u8> {
+    let side = (count as f64).sqrt().ceil() as usize;
+    let entity = |index: usize| {
+        let position = [2.0 * (index % side) as f64 + 0.25, 0.5, 2.0 * (index / side) as f64 + 0.25];
+        let components =
+            json!({ "transform": { "position": position }, "shape": { "color": [0.8, 0.5, 0.25, 1] }, "collider": {} });
+        json!({ "id": format!("box{index}"), "name": format!("Box {index}"), "components": components })
+    };
+    json!({ "format": 1, "name": "Boxes", "entities": Value::from_iter((0..count).map(entity)) })
+        .to_string()
+        .into_bytes()
+}
+
+/// If this is the process on the desktop: measures, prints and says so.
+pub fn serve() -> Option<Result<()>> {
+    std::env::var_os(ON_DESKTOP).map(|_| entities::measure().map(|seconds| println!("{}", json!(seconds))))
+}
+
+/// The panels need a window, and a process has to be started on the display that it opens one on.
+pub fn growth() -> Result<Vec<Measurement>> {
+    let desktop = Desktop::with_size(1600, 900)?;
+    let output = desktop.prepare(Command::new(std::env::current_exe()?).env(ON_DESKTOP, "1")).output()?;
+    let [small, large]: [[f64; 4]; 2] =
+        serde_json::from_slice(&output.stdout).map_err(|_| Error::failed(String::from_utf8_lossy(&output.stderr)))?;
+    let measurement = |(index, name): (usize, _)| Measurement {
+        name,
+        ours: 1e6 * large[index],
+        baseline: 1e6 * small[index],
+        unit: "us",
+        target: 2.0,
+    };
+    Ok(GROWTH.into_iter().enumerate().map(measurement).collect())
+}

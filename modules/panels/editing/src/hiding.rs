@@ -1,0 +1,37 @@
+//! Keeping hidden entities from being drawn, while the game is not playing.
+
+use mortise_panel_kit::{Marks, with_descendants};
+use mortise_sdk::Result;
+use mortise_sdk::api::{clock::Time, hook};
+use mortise_sdk::render::HIDDEN;
+
+use crate::Editing;
+
+#[derive(Default)]
+pub struct Hiding {
+    cursor: u64,
+    session: Option<u32>,
+    /// Those that were given the marker.
+    entities: Vec<u64>,
+}
+
+impl hook::Provider for Editing {
+    fn run(&mut self, _name: &str, time: Time) -> Result<()> {
+        let (document, hiding) = (self.imports.document, &mut self.hiding);
+        let (Some(world), batch) = (self.imports.world.get(), document.changes(hiding.cursor)?) else { return Ok(()) };
+        hiding.cursor = batch.cursor;
+        let is_new = hiding.session.replace(time.session) != Some(time.session) || batch.reset;
+        if time.playing
+            || !(is_new
+                || batch.changes.iter().any(|change| change.component.as_ref().is_none_or(|it| it == Marks::NAME)))
+        {
+            return Ok(());
+        }
+        let tops = document.all::<Marks>(Marks::NAME)?.into_iter().filter(|(_, marks)| marks.hidden).map(|(id, _)| id);
+        // Nothing else hides entities while editing, so a number that the world has reused does no harm.
+        world.remove(HIDDEN, &hiding.entities)?;
+        world.find(&with_descendants(document, &Vec::from_iter(tops))?, &mut hiding.entities)?;
+        hiding.entities.retain(|entity| *entity != 0);
+        world.insert(HIDDEN, &hiding.entities, &[] as &[u8])
+    }
+}
