@@ -6,6 +6,7 @@ mod physics;
 mod playground;
 mod process;
 mod reload;
+mod render;
 mod resolve;
 mod startup;
 mod systems;
@@ -63,6 +64,7 @@ const GROUPS: &[Group] = &[
     (&editing::GROWTH, editing::growth),
     (&["scene-open", "scene-save", "scene-open-growth", "scene-save-growth"], editing::files),
     (&["sculpt", "sculpt-undo-memory"], editing::dab),
+    (&render::NAMES, render::run),
 ];
 
 /// A folder of the checkout.

@@ -120,6 +120,10 @@ impl host::Provider for Services {
         Ok(())
     }
 
+    fn is_profiling(&mut self) -> Result<bool> {
+        Ok(self.core.profile.begin().is_some())
+    }
+
     fn report_zone(&mut self, name: &str, seconds: f64) -> Result<()> {
         self.core.profile.end_zone(self.caller, clipped(name), seconds);
         Ok(())

@@ -5,6 +5,8 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+pub use crate::motion::{Channel, Clip, Curve, Displacement, Influence, Node, Property, Skin};
+pub use crate::overrides::Overrides;
 use crate::{Error, Result, Sink, items};
 
 /// A run of bytes in an asset's data. It starts at a multiple of 4.
@@ -49,6 +51,22 @@ impl Image {
     pub const KIND: &str = "image";
 }
 
+/// An asset of the kind [`Panorama::KIND`]: light from all directions, for a sky.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Panorama {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// Linear light, three `f32` values each, top row first.
+    pub pixels: Span,
+}
+
+impl Panorama {
+    /// Its kind.
+    pub const KIND: &str = "panorama";
+}
+
 /// An asset of the kind `model`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -61,6 +79,12 @@ pub struct Model {
     pub materials: Vec<Material>,
     /// The images that materials refer to.
     pub images: Vec<Image>,
+    /// What clips move. A model that never moves needs none.
+    pub nodes: Vec<Node>,
+    /// The skins that parts refer to.
+    pub skins: Vec<Skin>,
+    /// Its animations.
+    pub clips: Vec<Clip>,
 }
 
 /// An asset of the kind [`Assembly::KIND`]: other models, put together. It can stand wherever a model does.
@@ -97,12 +121,16 @@ impl Model {
 pub struct Part {
     /// An index into the model's meshes.
     pub mesh: usize,
-    /// From the mesh to the model, column by column.
+    /// From the mesh to the model at rest, column by column.
     pub matrix: [f32; 16],
+    /// The node that carries it, and that has its morph targets' weights.
+    pub node: Option<usize>,
+    /// The skin that bends it.
+    pub skin: Option<usize>,
 }
 
 /// Counter-clockwise triangles with one material.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mesh {
     /// [`Vertex`] values.
     pub vertices: Span,
@@ -110,6 +138,28 @@ pub struct Mesh {
     pub indices: Span,
     /// An index into the model's materials; none for the default material.
     pub material: Option<usize>,
+    /// An [`Influence`] for each vertex, if a skin may bend it.
+    #[serde(default)]
+    pub influences: Span,
+    /// For each morph target in turn, a [`Displacement`] for each vertex.
+    #[serde(default)]
+    pub targets: Span,
+    /// For each morph target, the weight that `vertices` already has of it.
+    #[serde(default)]
+    pub weights: Vec<f32>,
+}
+
+/// How a material's textures go on past their edges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Wrap {
+    /// From the other edge.
+    #[default]
+    Repeat,
+    /// Backwards.
+    Mirror,
+    /// With the edge's colour.
+    Clamp,
 }
 
 /// How a material's alpha is used.
@@ -145,6 +195,24 @@ pub struct Material {
     pub cutoff: f32,
     /// Whether back faces are drawn.
     pub two_sided: bool,
+    /// Whether it shows its colour whatever the light.
+    pub unlit: bool,
+    /// An image of normals, with +Y up.
+    pub normal_texture: Option<usize>,
+    /// Scales their tilt.
+    pub normal_strength: f32,
+    /// An image whose green multiplies `roughness`, and whose blue `metallic`.
+    pub metallic_roughness_texture: Option<usize>,
+    /// An image whose red is the share of ambient light that arrives.
+    pub occlusion_texture: Option<usize>,
+    /// How far that is followed, 0 to 1.
+    pub occlusion_strength: f32,
+    /// An image that multiplies `emission`.
+    pub emission_texture: Option<usize>,
+    /// Across and down.
+    pub wrap: [Wrap; 2],
+    /// Whether its textures' pixels show as squares.
+    pub pixelated: bool,
 }
 
 impl Default for Material {
@@ -158,7 +226,29 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             cutoff: 0.5,
             two_sided: false,
+            unlit: false,
+            normal_texture: None,
+            normal_strength: 1.0,
+            metallic_roughness_texture: None,
+            occlusion_texture: None,
+            occlusion_strength: 1.0,
+            emission_texture: None,
+            wrap: [Wrap::Repeat; 2],
+            pixelated: false,
         }
+    }
+}
+
+impl Material {
+    /// Its images: the colour, normal, metallic-roughness, occlusion and emission ones.
+    pub fn textures(&self) -> [Option<usize>; 5] {
+        [
+            self.texture,
+            self.normal_texture,
+            self.metallic_roughness_texture,
+            self.occlusion_texture,
+            self.emission_texture,
+        ]
     }
 }
 

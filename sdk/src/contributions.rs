@@ -338,6 +338,12 @@ pub struct System {
     /// The columns that it changes.
     #[serde(default)]
     pub writes: Vec<String>,
+    /// One of its `reads`. It then gets only the rows in which that was written since it last ran, also
+    /// while editing, and may have no `writes`.
+    pub follows: Option<String>,
+    /// It is lent whole tables, so that it can spread them over threads.
+    #[serde(default)]
+    pub bulk: bool,
 }
 
 /// Something that a user can ask for, carried out through `mortise:command`.

@@ -69,6 +69,8 @@ pub mod contributions;
 mod document;
 mod handles;
 mod math;
+mod motion;
+mod overrides;
 pub mod physics;
 pub mod render;
 mod services;

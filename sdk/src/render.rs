@@ -7,23 +7,26 @@ use glam::{Affine3A, Vec3, Vec3A, Vec4};
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Instance {
-    /// The top three rows of the matrix from the mesh to the world.
+    /// The top three rows of the matrix from the mesh to its owner.
     pub rows: [[f32; 4]; 3],
     /// Linear, multiplied into the material's colour and emission.
     pub tint: [f32; 4],
-    /// The world entity that it shows, or 0.
+    /// The world entity that it shows and follows, or 0.
     pub owner: u64,
+    /// Which cell of its material's sheet it shows, row by row.
+    pub cell: u32,
+    /// Blended instances on higher layers are drawn over those on lower ones.
+    pub layer: i32,
 }
 
 impl Instance {
-    /// An instance with a matrix from the mesh to the world.
+    /// An instance with a matrix from the mesh to its owner.
     #[inline]
     pub fn new(matrix: Affine3A, tint: Vec4, owner: u64) -> Self {
-        let columns = matrix.to_cols_array_2d();
-        Self { rows: [0, 1, 2].map(|row| columns.map(|column| column[row])), tint: tint.to_array(), owner }
+        Self { rows: rows_of(matrix), tint: tint.to_array(), owner, cell: 0, layer: 0 }
     }
 
-    /// The matrix from the mesh to the world.
+    /// The matrix from the mesh to its owner.
     #[inline]
     pub fn matrix(&self) -> Affine3A {
         let column = |index: usize| Vec3A::from_array(self.rows.map(|row| row[index]));
@@ -38,10 +41,17 @@ impl Instance {
     }
 }
 
-/// A light for `renderer.set-point-lights`.
+/// The top three rows of a matrix, as instances and joints have it.
+#[inline]
+pub fn rows_of(matrix: Affine3A) -> [[f32; 4]; 3] {
+    let columns = matrix.to_cols_array_2d();
+    [0, 1, 2].map(|row| columns.map(|column| column[row]))
+}
+
+/// A light for `renderer.set-lights`. With zeros past `intensity` it is a point light with no shadows.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct PointLight {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct Light {
     /// In metres.
     pub position: Vec3,
     /// The distance in metres at which it has faded to nothing.
@@ -50,6 +60,14 @@ pub struct PointLight {
     pub color: Vec3,
     /// Close to a light of intensity 1, it is about as bright as under a sun of intensity 1.
     pub intensity: f32,
+    /// Where a spot light points.
+    pub direction: Vec3,
+    /// Radians from there to the edge of its cone, up to 1.4; 0 for a point light.
+    pub cone: f32,
+    /// The share of the cone in which it fades.
+    pub softness: f32,
+    /// 1 if it casts shadows when it is among the nearest.
+    pub shadows: u32,
 }
 
 /// A vertex for `renderer.draw-overlay`.
@@ -63,6 +81,9 @@ pub struct OverlayVertex {
     /// Premultiplied sRGB.
     pub color: [u8; 4],
 }
+
+/// The seconds after which game time starts again from 0 in shaders, before an `f32` gets too coarse.
+pub const TIME_PERIOD: f64 = 4096.0;
 
 /// The marker column that keeps an entity from being drawn.
 pub const HIDDEN: &str = "hidden";

@@ -21,7 +21,7 @@ fn measure(count: usize, rounds: usize) -> Result<[f64; 4]> {
     scenes.save(FILE)?;
     let mut value: Value = serde_json::from_slice(&fs::read(&path)?)?;
     // Each side also frees what it had read before.
-    let mut parse = || Ok(value = serde_json::from_slice(&fs::read(&path)?)?);
+    let mut parse = || Ok(serde_json::from_slice(&fs::read(&path)?).map(|read| value = read)?);
     let [open, parse] = race(rounds, [&mut || scenes.open(FILE), &mut parse])?;
     let mut print = || Ok(fs::write(path.with_extension("copy"), serde_json::to_vec_pretty(&value)?)?);
     let [save, print] = race(rounds, [&mut || scenes.save(FILE), &mut print])?;

@@ -92,19 +92,17 @@ fn check_scene(kernel: &Kernel, scene: &str) -> Result<Vec<Finding>> {
     frame.check()?;
     // The owners of records say what is wrong with them as they build the world.
     frame.run(0.0, 0)?;
-    let logged = monitor
-        .messages(since)?
-        .messages
-        .into_iter()
-        .filter(|message| matches!(message.level, Level::Error | Level::Warning));
-    let mut findings: Vec<_> = logged.map(|message| Finding::of(scene, Error::failed(message.text))).collect();
-
+    let mut findings = Vec::new();
     for checker in kernel.import_all::<Checker>()?.providers()? {
         for Problem { entity, reason } in checker.client.problems()? {
             let name = entity.as_deref().map(|id| document.entity(id)).transpose()?.flatten().map(|entity| entity.name);
             findings.push(Finding { entity, name, ..Finding::of(scene, reason) });
         }
     }
+    // Checkers load the assets, whose importers may have warnings too.
+    let is_fault = |level| matches!(level, Level::Error | Level::Warning);
+    let logged = monitor.messages(since)?.messages.into_iter().filter(|message| is_fault(message.level));
+    findings.splice(..0, logged.map(|message| Finding::of(scene, Error::failed(message.text))));
     for Problem { entity, reason: problem } in document.problems()? {
         if findings.iter().all(|finding| !finding.message.contains(&problem.message)) {
             findings.push(Finding { entity, ..Finding::of(scene, problem) });

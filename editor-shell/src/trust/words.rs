@@ -4,7 +4,9 @@
 pub fn ability(interface: &str) -> String {
     let known = match interface.strip_prefix("mortise:").unwrap_or_default() {
         "assets" => "load the project's models and images",
+        "animation" => "play the scene's animations",
         "cameras" => "use the scene's cameras",
+        "effects" => "run its own shaders on the graphics device",
         "checker" => "ask other modules for the scene's problems",
         "clock" => "read game time, and start, pause and stop the game",
         "command" => "run the commands of other modules directly",

@@ -94,7 +94,9 @@ fn a_module_placed_as_a_component_brings_its_loader_and_plays_alike() {
     let desk = Desk::with_game();
     desk.copy(&checkout("examples/modules/spin"), "game/spin");
     desk.edit("game/assets/main.scene.json", r#""camera": {}"#, r#""camera": {}, "spin": {}"#);
-    desk.edit("game/mortise.toml", "\"mortise/wasm-host\"", "# \"mortise/wasm-host\"");
+    for module in ["\"mortise/wasm-host\"", "\"mortise/measure\""] {
+        desk.edit("game/mortise.toml", module, &format!("# {module}"));
+    }
     desk.want(r#""example/spin" = { path = "spin", placement = "native" }"#);
     let native = play(&desk, "game", "30", &["--trust-all"]);
     desk.edit("game/mortise.toml", "\"native\"", "\"component\"");

@@ -11,14 +11,28 @@ use crate::{Desk, checkout, ran};
 fn a_new_project_has_every_built_in_module_and_a_current_lock() {
     let desk = Desk::with_game();
     assert_eq!(
-        desk.files("game"),
-        [".gitignore", ".mortise/layout.json", "assets/main.scene.json", "mortise.lock", "mortise.toml"]
+        Vec::from_iter(desk.files("game").into_iter().filter(|file| !file.starts_with(".git/"))),
+        [
+            ".gitattributes",
+            ".gitignore",
+            ".mortise/layout.json",
+            "assets/main.scene.json",
+            "mortise.lock",
+            "mortise.toml"
+        ]
     );
     let listed = desk.mortise_in("game/assets", &["modules", "--json"]).json();
     let names: Vec<_> = listed.as_array().unwrap().iter().map(|module| module["name"].as_str().unwrap()).collect();
     let bundle = Bundle::open(&mortise_testing::bundle()).unwrap();
-    let others = ["example/spin", "mortise/physics-basic", "mortise/physics-jolt"];
-    assert_eq!(names, bundle.names().map(|name| &**name).filter(|name| !others.contains(name)).collect::<Vec<_>>());
+    let others = ["mortise/physics-basic", "mortise/physics-jolt", "mortise/render-none"];
+    assert_eq!(
+        names,
+        bundle
+            .names()
+            .map(|name| &**name)
+            .filter(|name| name.starts_with("mortise/") && !others.contains(name))
+            .collect::<Vec<_>>()
+    );
     assert_eq!(desk.mortise_in("game", &["sync", "--json"]).json()["changed"], false);
     assert_eq!(desk.mortise(&["modules", "--json"]).json(), listed, "outside a project, the bundle is listed");
 }

@@ -39,8 +39,8 @@ fn a_registry_offers_a_template_which_brings_only_content() -> Result<()> {
     assert!(!studio.path("mine").exists());
     studio.mortise("new mine --template acme/racing --registry registry")?;
     assert_eq!(
-        studio.files("mine")?,
-        [".gitignore", "assets/flag.png", "assets/main.scene.json", "mortise.lock", "mortise.toml"]
+        Vec::from_iter(studio.files("mine")?.into_iter().filter(|file| !file.starts_with(".git/"))),
+        [".gitattributes", ".gitignore", "assets/flag.png", "assets/main.scene.json", "mortise.lock", "mortise.toml"]
     );
     assert!(studio.read("mine/mortise.toml")?.contains("tick-rate = 30"));
     assert!(has(&studio.mortise("run mine --headless --ticks 1 --trust-all")?, "acme/racing"));

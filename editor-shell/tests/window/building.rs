@@ -53,7 +53,7 @@ fn terrain_is_sculpted_and_painted_a_prefab_placed_and_all_undone_and_saved() ->
     assert!(painted[0] > bare[0] + 20, "{bare:?} to {painted:?}");
     session.editor.click("viewport > Move")?;
     drag_asset(&mut session, "house", "assets/prefabs/house.scene.json", middle)?;
-    session.editor.widget("outliner > house (7)")?;
+    session.editor.widget("outliner > house (8)")?;
     session.editor.save_screenshot("building-terrain")?;
     assert!(session.position("house")?.length() < 0.3);
     session.expect_steps(&["Sculpt", "Add Layer", "Paint", "Place house"])?;
@@ -112,7 +112,7 @@ fn a_changed_asset_is_redrawn_and_a_missing_one_is_a_problem_that_leads_to_its_e
     session.editor.click("tabs > Assets")?;
     session.editor.click("assets > assets/models/boulder.glb")?;
     session.editor.fill("assets > path", "assets/tree.glb")?;
-    session.editor.right_click("assets > assets/tree.glb")?;
+    session.editor.right_click("assets > tiles > assets/tree.glb")?;
     session.editor.click("Find Uses")?;
     session.editor.wait_for_words("assets", "boulder: model")?;
     assert_eq!(session.field("boulder", "model", "source")?, "assets/tree.glb");
@@ -166,7 +166,7 @@ fn rows_are_hidden_locked_and_dragged_and_several_entities_are_inspected_and_pas
 
     session.run("select.id id=crate")?;
     session.run("select.id id=lamp add=true")?;
-    session.editor.fill("inspector > Transform > Position > y", "7")?;
+    session.editor.fill("inspector > Transform > Position * > y", "7")?;
     session.editor.save_screenshot("building-several")?;
     assert_eq!(
         [&session.field("crate", "transform", "position")?[1], &session.field("lamp", "transform", "position")?[1]],

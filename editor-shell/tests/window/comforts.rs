@@ -55,11 +55,12 @@ fn a_file_is_chosen_from_a_list_and_news_comes_as_a_toast() -> Result<()> {
     session.editor.save_screenshot("comforts-files")?;
     session.editor.double_click("dialog > Двор.scene.json")?;
     session.editor.click("outliner > Ящик")?;
-    session.editor.fill("inspector > name", "Κιβώτιο")?;
+    session.editor.add_keyboard_layout("gr")?;
+    session.editor.fill("inspector > name", "Φως")?;
     session.editor.key("ctrl+s")?;
     session.editor.wait_for_words("toasts", "Saved more/Двор.scene.json")?;
     session.editor.save_screenshot("comforts-toast")?;
-    assert!(fs::read_to_string(session.path("more/Двор.scene.json"))?.contains("Κιβώτιο"));
+    assert!(fs::read_to_string(session.path("more/Двор.scene.json"))?.contains("Φως"));
     Ok(session
         .editor
         .wait_for("the toast to go", |editor| Ok(editor.widgets()?.iter().all(|widget| !widget.is_in("toasts"))))?)

@@ -28,6 +28,5 @@ fn a_job_shows_its_progress_and_can_be_cancelled() -> Result<()> {
     editor.save_screenshot("job-running")?;
     editor.click("status-bar > Cancel")?;
     editor.wait_for("the job to end", |editor| Ok(editor.find("status-bar > Cancel")?.is_none()))?;
-    assert!(editor.output().contains("the check was cancelled"));
-    Ok(())
+    Ok(editor.wait_for("the job's last words", |editor| Ok(editor.output().contains("the check was cancelled")))?)
 }

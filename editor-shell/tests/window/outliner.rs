@@ -45,7 +45,7 @@ fn rows_are_selected_revealed_searched_and_follow_edits() -> Result<()> {
     })?;
 
     session.enter("select.id id=nobody")?;
-    session.editor.wait_for_words("console", "fix: give an id")?;
+    session.editor.wait_for_words("console", "fix: give a name")?;
     session.editor.save_screenshot("console-error")?;
     session.editor.widget("console > Errors 1")?;
     session.editor.click("console > Clear")?;

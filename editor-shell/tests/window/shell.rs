@@ -167,11 +167,21 @@ fn unsaved_changes_are_never_dropped_unasked() -> Result<()> {
 #[test]
 fn the_layout_is_kept_and_follows_the_projects_modules() -> Result<()> {
     let project = Project::new()?;
-    for panel in ["input-panel", "modules", "physics-panel", "profiler"] {
+    for panel in [
+        "browser",
+        "history",
+        "input-panel",
+        "modules",
+        "physics-panel",
+        "prefabs",
+        "problems",
+        "profiler",
+        "terrain-tools",
+    ] {
         project.remove_module(&format!("mortise/{panel}"))?;
     }
     let mut editor = project.open()?;
-    assert_eq!(tabs(&editor)?, ["Console", "Inspector", "Outliner"]);
+    assert_eq!(tabs(&editor)?, ["Console", "Environment", "Inspector", "Outliner"]);
     let at_first = editor.widget("tabs > Console")?.rect;
     editor.resize(40, 30)?;
     editor.resize(1100, 700)?;
@@ -187,21 +197,21 @@ fn the_layout_is_kept_and_follows_the_projects_modules() -> Result<()> {
     quit(editor)?;
 
     let mut editor = project.open()?;
-    assert_eq!(tabs(&editor)?, ["Inspector", "Outliner"]);
+    assert_eq!(tabs(&editor)?, ["Environment", "Inspector", "Outliner"]);
     assert_eq!(editor.widget("tabs > Inspector")?.rect, left);
     quit(editor)?;
 
     project.remove_module("mortise/outliner")?;
     project.add_module("\"mortise/viewport\" = \"0.1\"")?;
     let mut editor = project.open()?;
-    assert_eq!(tabs(&editor)?, ["Inspector", "Viewport"]);
+    assert_eq!(tabs(&editor)?, ["Environment", "Inspector", "Viewport"]);
     editor.menu("Window", "Reset Layout")?;
-    assert_eq!(tabs(&editor)?, ["Console", "Inspector", "Viewport"]);
+    assert_eq!(tabs(&editor)?, ["Console", "Environment", "Inspector", "Viewport"]);
     quit(editor)?;
 
     fs::write(project.path(".mortise/layout.json"), "{\"layout\": [")?;
     let editor = project.open()?;
-    assert_eq!(tabs(&editor)?, ["Console", "Inspector", "Viewport"]);
+    assert_eq!(tabs(&editor)?, ["Console", "Environment", "Inspector", "Viewport"]);
     assert!(editor.output().contains("the default layout is used"));
     Ok(())
 }

@@ -35,7 +35,7 @@ class Census:
             else:
                 members.discard(change.id)
         if batch.reset or batch.changes:
-            self.problems = [problem.message for problem in document.problems()]
+            self.problems = [problem.reason.message for problem in document.problems()]
         self.cursor = batch.cursor
 
     def count_all(self) -> None:

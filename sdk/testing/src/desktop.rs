@@ -117,10 +117,23 @@ impl Editor {
         self.settle()
     }
 
+    /// Adds an XKB layout, such as `gr`, beside the US one, so that its letters can be typed.
+    pub fn add_keyboard_layout(&mut self, layout: &str) -> Result<()> {
+        let status =
+            self.desktop.prepare(Command::new("setxkbmap").arg(format!("us,{layout}"))).status().within("setxkbmap")?;
+        if status.success() {
+            self.settle()
+        } else {
+            Err(Error::failed(format!("there is no keyboard layout `{layout}`")))
+        }
+    }
+
     /// Kills the editor, and starts it again as before.
     pub fn relaunch(&mut self) -> Result<()> {
         self.process.0.kill().and_then(|()| self.process.0.wait())?;
         fs::remove_file(&self.widgets)?;
+        // Which module the kill happened to land in is chance, and the editor would ask about it.
+        fs::remove_dir_all(self.desktop.folder.path().join("home").join("runs")).ok();
         (self.process, self.marks) = (Process::start(&mut self.command, &self.output)?, 0);
         self.await_first_frame()
     }

@@ -173,10 +173,10 @@ impl Workspace {
         self.target.join("lib").join("mortise")
     }
 
-    /// The modules of the bundle: `modules/*/*`, and the example that the playground uses, so that
-    /// it opens with no grant.
+    /// The modules of the bundle: `modules/*/*`, and the examples, so that they can be tried with no grant.
     pub fn bundled_modules(&self) -> Vec<Module<'_>> {
-        let example = self.sample_modules().into_iter().filter(|module| module.folder.ends_with("modules/spin"));
+        let example =
+            self.sample_modules().into_iter().filter(|module| module.folder.starts_with(self.root.join("examples")));
         let built_in = self.modules_in(subfolders(&self.root.join("modules"))).into_iter();
         built_in.filter(|module| module.code.and_then(Crate::missing_program).is_none()).chain(example).collect()
     }

@@ -11,8 +11,7 @@ use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::api::{clock::Time, hook};
 use mortise_sdk::assets::Vertex;
-use mortise_sdk::columns::Transform;
-use mortise_sdk::glam::Vec4;
+use mortise_sdk::glam::{Affine3A, Vec4};
 use mortise_sdk::render::Instance;
 use mortise_sdk::{Follower, Result};
 
@@ -35,8 +34,8 @@ struct Chunk {
     entity: u64,
     vertices: Vec<Vertex>,
     indices: Vec<u32>,
-    /// Its mesh and batch, and where that was last put.
-    drawn: Option<([u64; 2], Option<Transform>)>,
+    /// Its mesh and batch.
+    drawn: Option<[u64; 2]>,
 }
 
 impl Voxels {
@@ -49,7 +48,7 @@ impl Voxels {
         let dirty = self.follower.poll(document, time, &[COMPONENT])?;
         for (_, old) in self.chunks.extract_if(.., |id, _| dirty.reset || dirty.ids.contains(id)) {
             // After a restart of the renderer or the world these are gone already.
-            old.drawn.into_iter().flat_map(|(handles, _)| handles).for_each(|handle| _ = renderer.destroy(handle));
+            old.drawn.into_iter().flatten().for_each(|handle| _ = renderer.destroy(handle));
             if let Some(physics) = physics.get().filter(|_| !dirty.reset) {
                 physics.remove_ground(old.entity).ok();
             }
@@ -78,21 +77,11 @@ impl Voxels {
                 self.material.insert((epoch, renderer.create_material(Color::WHITE, 0.9, 0.0)?)).1
             }
         };
-        let entities = Vec::from_iter(self.chunks.values().map(|chunk| chunk.entity));
-        let mut places = vec![Transform::IDENTITY; entities.len()];
-        self.imports.world.read(Transform::NAME, &entities, &mut places)?;
-        for (chunk, place) in self.chunks.values_mut().zip(places) {
-            let ([_, batch], shown) = match &mut chunk.drawn {
-                Some(drawn) => drawn,
-                None => {
-                    let mesh = renderer.create_mesh(&chunk.vertices, &chunk.indices)?;
-                    chunk.drawn.insert(([mesh, renderer.create_batch(mesh, material)?], None))
-                }
-            };
-            // Naming the entity as the owner is what lets the viewport pick and outline the chunk.
-            if shown.replace(place) != Some(place) {
-                renderer.write_instances(*batch, 0, &[Instance::new(place.matrix(), Vec4::ONE, chunk.entity)])?;
-            }
+        for chunk in self.chunks.values_mut().filter(|chunk| chunk.drawn.is_none()) {
+            let mesh = renderer.create_mesh(&chunk.vertices, &chunk.indices)?;
+            let [_, batch] = *chunk.drawn.insert([mesh, renderer.create_batch(mesh, material)?]);
+            // With the entity as its owner, the chunk follows it, and the viewport can pick and outline it.
+            renderer.write_instances(batch, 0, &[Instance::new(Affine3A::IDENTITY, Vec4::ONE, chunk.entity)])?;
         }
         Ok(())
     }

@@ -97,6 +97,6 @@ fn failures_name_the_file() -> Result<()> {
     assert_eq!(load(&rig, "gone.png").unwrap_err().kind, ErrorKind::NotFound);
     assert_eq!(load(&rig, "notes.png").unwrap_err().message, "notes.png: this is not a PNG or JPEG image");
     let unknown = load(&rig, "tree.fbx").unwrap_err();
-    assert!(unknown.kind == ErrorKind::Unsupported && unknown.hint.contains(".glb, .gltf, .jpeg"), "{unknown}");
+    assert!(unknown.kind == ErrorKind::Unsupported && unknown.hint.contains(".glb, .gltf, .hdr, .jpeg"), "{unknown}");
     Ok(())
 }

@@ -37,7 +37,9 @@ enum Work {
         /// It sleeps until the document has one of these; empty once it is awake.
         awaited: Vec<String>,
     },
-    System,
+    System {
+        play_only: bool,
+    },
 }
 
 impl Plan {
@@ -52,7 +54,7 @@ impl Plan {
             steps.push(step(module, value.schedule, work));
         }
         for Contributed { module, value } in contributions::read::<System>(imports.modules)? {
-            steps.push(step(module, value.schedule, Work::System));
+            steps.push(step(module, value.schedule, Work::System { play_only: value.follows.is_none() }));
         }
 
         let mut obstacle = None;
@@ -79,8 +81,8 @@ impl Plan {
     pub fn run(&mut self, stage: Stage, time: Time, paused: bool, failures: &mut Vec<Error>) {
         for step in self.steps.iter_mut().filter(|step| step.schedule.stage == stage) {
             let outcome = match &mut step.work {
-                Work::System if !time.playing || paused => continue,
-                Work::System => self.world.run_system(&step.module, &step.schedule.name, time),
+                Work::System { play_only: true } if !time.playing || paused => continue,
+                Work::System { .. } => self.world.run_system(&step.module, &step.schedule.name, time),
                 Work::Hook { play_only: true, .. } if !time.playing => continue,
                 Work::Hook { provider, awaited, .. } => match wake(awaited, self.document) {
                     Ok(false) => continue,
@@ -114,7 +116,7 @@ impl Step {
     /// Names a failure, and logs it unless it goes on from the run before or repeats the last one logged.
     fn note(&mut self, outcome: Result<()>) -> Option<Error> {
         let was_failing = std::mem::replace(&mut self.failing, outcome.is_err());
-        let noun = if matches!(self.work, Work::System) { "system" } else { "hook" };
+        let noun = if matches!(self.work, Work::System { .. }) { "system" } else { "hook" };
         let error = outcome.err()?.within(format_args!("the {noun} `{}` of `{}`", self.schedule.name, self.module));
         if !was_failing && self.logged != error.message {
             log::error!("{error}");

@@ -18,7 +18,7 @@ pub use mortise_json::Object;
 pub use references::References;
 pub use tiles::{Tiles, find_tile_keys};
 pub use tree::{TREE_DEPTH_LIMIT, sort_as_tree};
-pub use write::{EntityView, write};
+pub use write::{EntityView, LAYOUT, write};
 
 /// The version of the file's layout that is written, and the latest that is read.
 pub const FORMAT: u64 = 1;

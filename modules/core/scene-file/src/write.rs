@@ -7,7 +7,8 @@ use serde_json::{Number, Value};
 
 use crate::{Entity, FIRST_VERSION, FORMAT, Scene, Tiles, find_tile_keys};
 
-const LAYOUT: Layout = Layout { is_inline, number };
+/// How native files are printed.
+pub const LAYOUT: Layout = Layout { is_inline, number };
 
 /// An entity to be written, borrowed from wherever it is kept.
 pub struct EntityView<'a, C> {

@@ -30,5 +30,8 @@ pub fn scene_showing(path: &str, asset: &Asset) -> Result<Scene> {
     let name = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
     let mut entity = Entity { id: asset.kind.clone(), name: name.to_owned(), ..Entity::default() };
     entity.components.extend([("transform".to_owned(), transform), (component.to_owned(), record)]);
+    if asset.kind == Model::KIND && !serde_json::from_str::<Model>(&asset.description)?.clips.is_empty() {
+        entity.components.insert("animation".to_owned(), json!({}));
+    }
     Ok(Scene { entities: vec![entity], ..Scene::new(name) })
 }

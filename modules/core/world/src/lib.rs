@@ -149,6 +149,13 @@ impl world::Provider for World {
         self.store.changes(column, among, since, entities, values, removed)
     }
 
+    fn removals(&mut self, column: &str, since: u64, removed: &mut Sink<'_>) -> Result<Progress> {
+        let column = self.column(column)?;
+        let lost = self.store.lost(column, since);
+        removed.extend(lost.as_deref().unwrap_or_default())?;
+        Ok(Progress { cursor: self.store.cursor(), reset: lost.is_none() })
+    }
+
     fn present_cursor(&mut self) -> Result<u64> {
         Ok(self.store.cursor())
     }

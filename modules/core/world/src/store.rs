@@ -1,5 +1,7 @@
 //! The tables together with their stamps: every change to one is mirrored in the other.
 
+use std::ops::Range;
+
 use mortise_sdk::api::world::Progress;
 use mortise_sdk::{Error, Result, Sink};
 
@@ -58,7 +60,7 @@ impl Store {
         for table in self.tables.occupied().filter(|table| self.tables.has(*table, from)) {
             let stored = self.tables.values(table, from);
             for (row, entity) in self.tables.entities(table).iter().enumerate() {
-                entities.push(entity.to_bits());
+                entities.push(*entity);
                 values.extend(convert(&stored[row * size..][..size]));
             }
         }
@@ -173,6 +175,16 @@ impl Store {
         self.tables.lend(table, reads, writes)
     }
 
+    /// The entities that lost a column after `since`; none if the reader has to be reset.
+    pub fn lost(&self, column: ColumnIndex, since: u64) -> Option<Vec<u64>> {
+        (self.first..self.now).contains(&since).then(|| self.columns[column].removals.after(since)).flatten()
+    }
+
+    /// The runs of a table's rows in which a column was written after `since`.
+    pub fn written(&self, table: usize, column: ColumnIndex, since: u64) -> Vec<Range<usize>> {
+        self.columns[column].stamps.get(table).map(|stamps| stamps.written_after(since)).unwrap_or_default()
+    }
+
     pub fn changes(
         &mut self,
         column: ColumnIndex,
@@ -182,16 +194,14 @@ impl Store {
         values: &mut Sink<'_>,
         removed: &mut Sink<'_>,
     ) -> Result<Progress> {
-        let Column { stamps, removals, .. } = &self.columns[column];
-        let lost = (self.first..self.now).contains(&since).then(|| removals.after(since)).flatten();
+        let (stamps, lost) = (&self.columns[column].stamps, self.lost(column, since));
         let (reset, size) = (lost.is_none(), self.tables.size(column));
         removed.extend(&lost.unwrap_or_default())?;
         for (table, stamps) in stamps.iter().enumerate().filter(|(table, _)| self.tables.has(*table, among)) {
             let (owners, stored) = (self.tables.entities(table), self.tables.values(table, column));
             for rows in stamps.written_after(if reset { 0 } else { since }) {
                 values.extend(&stored[rows.start * size..rows.end * size])?;
-                let handles = entities.grow::<u64>(rows.len())?;
-                handles.iter_mut().zip(&owners[rows]).for_each(|(handle, owner)| *handle = owner.to_bits());
+                entities.extend(&owners[rows])?;
             }
         }
         Ok(Progress { cursor: self.cursor(), reset })

@@ -115,8 +115,11 @@ impl Tables {
     }
 
     /// The entity of each row.
-    pub fn entities(&self, table: usize) -> &[Entity] {
-        self.table(table).entities()
+    pub fn entities(&self, table: usize) -> &[u64] {
+        const { assert!(size_of::<Entity>() == size_of::<u64>() && align_of::<Entity>() >= align_of::<u64>()) };
+        let entities = self.table(table).entities();
+        // SAFETY: an `Entity` is two `u32` values with no padding, which bevy_ecs lays out as its `to_bits`.
+        unsafe { std::slice::from_raw_parts(entities.as_ptr().cast(), entities.len()) }
     }
 
     /// A column's values in row order; empty if the table lacks it.
@@ -139,7 +142,7 @@ impl Tables {
         // that is written is lent once.
         unsafe {
             Lent {
-                entities: self.table(table).entities(),
+                entities: self.entities(table),
                 reads: reads.iter().map(|&column| self.extent(table, column).as_ref()).collect(),
                 writes: writes.iter().map(|&column| self.extent(table, column).as_mut()).collect(),
             }
@@ -168,7 +171,7 @@ impl Tables {
 
 /// The answer of [`Tables::lend`].
 pub struct Lent<'a> {
-    pub entities: &'a [Entity],
+    pub entities: &'a [u64],
     pub reads: Vec<&'a [u8]>,
     pub writes: Vec<&'a mut [u8]>,
 }

@@ -115,6 +115,11 @@ impl Bloom {
             scene.root.components[Origin::COMPONENT] = serde_json::to_value(origin)?;
             newcomers::adopt(&mut scene, &mut importer, &exporter)?;
         }
+        let name = scene.root.name.clone();
+        if is_prefab && name.is_empty() {
+            // Unlike a world's, a prefab's name may be empty, so there is nothing to carry for it.
+            "Prefab".clone_into(&mut scene.root.name);
+        }
         let world = save::save(&scene, importer, &exporter)?;
         if !is_prefab {
             return Ok(layout::print(world.into_object()?, &layout::WORLD));
@@ -127,7 +132,7 @@ impl Bloom {
             return Err(Error::invalid(format!("{} would put the prefab `{own}` inside itself", item.object["name"]))
                 .with_hint("delete that entity"));
         }
-        prefab::print(world, &scene.root.name)
+        prefab::print(world, &name)
     }
 }
 

@@ -55,7 +55,10 @@ impl Numbering {
         let mut ids = HashMap::new();
         for (entity, origin) in scene.entities.iter_mut().zip(origins) {
             let form = choose_form(entity, true);
-            if form == Form::Terrain || origin.as_ref().is_some_and(|origin| origin.is_of(entity)) {
+            // One that an earlier save numbered has no origin when it is opened again.
+            let number = entity.id.rsplit_once('_').and_then(|(_, number)| number.parse().ok());
+            let is_numbered = number.is_some_and(|number| numbered(form, number) == entity.id);
+            if form == Form::Terrain || origin.as_ref().map_or(is_numbered, |origin| origin.is_of(entity)) {
                 continue;
             }
             let given = self

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::clips::Animation;
+
 /// Extensions that a file may require. Those for lights and finer materials only change its look.
 const ACCEPTED_EXTENSIONS: [&str; 4] =
     ["KHR_mesh_quantization", "KHR_texture_transform", "KHR_lights_punctual", "KHR_materials_"];
@@ -26,7 +28,8 @@ pub struct File<'a> {
     pub skins: Vec<json::Skin>,
     pub scenes: Vec<Scene>,
     pub scene: Option<Index<Scene>>,
-    pub animation_count: usize,
+    pub samplers: Vec<json::texture::Sampler>,
+    pub animations: Vec<Animation>,
 }
 
 /// Unlike the `gltf` crate's, this may be empty, as the specification allows.
@@ -67,7 +70,8 @@ impl<'a> File<'a> {
             skins: list(&mut root, "skins")?,
             scenes: list(&mut root, "scenes")?,
             scene: serde_json::from_value(root.remove("scene").unwrap_or_default()).within("`scene`")?,
-            animation_count: list::<Value>(&mut root, "animations")?.len(),
+            samplers: list(&mut root, "samplers")?,
+            animations: list(&mut root, "animations")?,
         })
     }
 }

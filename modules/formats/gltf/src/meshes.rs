@@ -13,6 +13,7 @@ use mortise_sdk::{Context, Error, Result, Sink};
 use crate::accessor;
 use crate::file::{item, known};
 use crate::resources::Resources;
+use crate::rig::Rig;
 
 #[derive(Default)]
 pub struct Geometry {
@@ -44,7 +45,7 @@ pub fn read(resources: &mut Resources, data: &mut Sink<'_>) -> Result<Geometry> 
         let start = geometry.meshes.len();
         for (index, primitive) in mesh.primitives.iter().enumerate() {
             geometry
-                .add(resources, primitive, data)
+                .add(resources, primitive, mesh.weights.as_deref().unwrap_or_default(), data)
                 .within(format_args!("`meshes[{mesh_index}].primitives[{index}]`"))?;
         }
         geometry.primitives.push(start..geometry.meshes.len());
@@ -53,7 +54,13 @@ pub fn read(resources: &mut Resources, data: &mut Sink<'_>) -> Result<Geometry> 
 }
 
 impl Geometry {
-    fn add(&mut self, resources: &mut Resources, primitive: &Primitive, data: &mut Sink<'_>) -> Result<()> {
+    fn add(
+        &mut self,
+        resources: &mut Resources,
+        primitive: &Primitive,
+        weights: &[f32],
+        data: &mut Sink<'_>,
+    ) -> Result<()> {
         let Some(attributes) = Attributes::of(resources, primitive)? else { return Ok(()) };
         let vertex_count = item(&resources.file.accessors, attributes.positions, "accessors")?.count.0;
         let mut triangles = triangles(resources, primitive, vertex_count)?;
@@ -62,18 +69,29 @@ impl Geometry {
         if triangles.is_empty() {
             return Ok(());
         }
-        let vertices = if let Some(span) = self.shared.get(&attributes) {
-            *span
-        } else if attributes.normals.is_some() {
-            let span = Span::append(data, &attributes.vertices(resources)?)?;
-            *self.shared.entry(attributes).or_insert(span)
+        let mut mesh = Mesh { material: primitive.material.map(|index| index.value()), ..Mesh::default() };
+        let is_shareable = attributes.normals.is_some() && !Rig::is_in(primitive);
+        if let Some(span) = self.shared.get(&attributes).filter(|_| is_shareable) {
+            mesh.vertices = *span;
         } else {
-            let vertices = attributes.vertices(resources)?;
-            resources.spend::<[Vertex; 3]>(triangles.len())?;
-            Span::append(data, &facet(&vertices, &mut triangles))?
-        };
-        let material = primitive.material.map(|index| index.value());
-        self.meshes.push(Mesh { vertices, indices: Span::append(data, &triangles)?, material });
+            let mut vertices = attributes.vertices(resources)?;
+            let mut rig = Rig::read(resources, primitive, vertices.len())?;
+            rig.settle(&mut vertices, weights);
+            if attributes.normals.is_none() {
+                resources.spend::<[Vertex; 3]>(triangles.len().saturating_mul(1 + rig.targets.len()))?;
+                rig = rig.by_corner(&triangles);
+                vertices = facet(&vertices, &mut triangles).into_flattened();
+            }
+            mesh.vertices = Span::append(data, &vertices)?;
+            self.shared.extend(is_shareable.then_some((attributes, mesh.vertices)));
+            if !resources.file.animations.is_empty() {
+                (mesh.influences, mesh.targets) =
+                    (Span::append(data, &rig.influences)?, Span::append(data, &rig.targets.concat())?);
+                mesh.weights =
+                    (0..rig.targets.len()).map(|target| weights.get(target).copied().unwrap_or(0.0)).collect();
+            }
+        }
+        self.meshes.push(Mesh { indices: Span::append(data, &triangles)?, ..mesh });
         Ok(())
     }
 }
@@ -83,7 +101,15 @@ impl Attributes {
     fn of(resources: &Resources, primitive: &Primitive) -> Result<Option<Self>> {
         let material =
             primitive.material.map(|index| item(&resources.file.materials, index, "materials")).transpose()?;
-        let texture = material.and_then(|material| material.pbr_metallic_roughness.base_color_texture.as_ref());
+        // A vertex has one pair of coordinates, so the colour's serve for every map.
+        let texture = material.and_then(|material| {
+            let surface = &material.pbr_metallic_roughness;
+            surface
+                .base_color_texture
+                .as_ref()
+                .or(material.emissive_texture.as_ref())
+                .or(surface.metallic_roughness_texture.as_ref())
+        });
         let transform = texture.and_then(|texture| texture.extensions.as_ref()?.texture_transform.as_ref());
         let uv_set = transform.and_then(|transform| transform.tex_coord).or(texture.map(|texture| texture.tex_coord));
         // V points down, so glTF's anticlockwise turn is a negative angle here.
@@ -122,12 +148,12 @@ impl Attributes {
 }
 
 /// Gives each vertex its element of an attribute, if the primitive has that attribute.
-fn fill<const N: usize>(
+pub fn fill<T, const N: usize>(
     resources: &mut Resources,
     attribute: Option<Index<Accessor>>,
     fewest: usize,
-    vertices: &mut [Vertex],
-    set: impl Fn(&mut Vertex, [f32; N]),
+    vertices: &mut [T],
+    set: impl Fn(&mut T, [f32; N]),
 ) -> Result<()> {
     let Some(index) = attribute else { return Ok(()) };
     let elements = accessor::floats(resources, index, fewest)?;

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use gltf::json::{Index, Node, Skin};
-use mortise_sdk::assets::Part;
+use mortise_sdk::assets::{self, Part};
+use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{Mat4, Quat, Vec3, Vec4};
 use mortise_sdk::{Context, Error, Result};
 
@@ -15,8 +16,9 @@ use crate::resources::Resources;
 /// nodes shows each mesh once. `primitives` is [`crate::meshes::Geometry::primitives`].
 pub fn place(resources: &mut Resources, primitives: &[Range<usize>]) -> Result<Vec<Part>> {
     let file = resources.file;
-    let parts_at =
-        |meshes: Range<usize>, matrix: Mat4| meshes.map(move |mesh| Part { mesh, matrix: matrix.to_cols_array() });
+    let parts_at = |meshes: Range<usize>, matrix: Mat4| {
+        meshes.map(move |mesh| Part { mesh, matrix: matrix.to_cols_array(), node: None, skin: None })
+    };
     if file.nodes.is_empty() {
         return Ok(primitives.iter().flat_map(|meshes| parts_at(meshes.clone(), Mat4::IDENTITY)).collect());
     }
@@ -40,7 +42,8 @@ pub fn place(resources: &mut Resources, primitives: &[Range<usize>]) -> Result<V
             }
             let meshes = primitives[mesh.value()].clone();
             resources.spend::<Part>(meshes.len())?;
-            parts.extend(parts_at(meshes, matrix));
+            let (node, skin) = (Some(index), node.skin.map(|skin| skin.value()));
+            parts.extend(parts_at(meshes, matrix).map(|part| Part { node, skin, ..part }));
             Ok(())
         };
         add().within(format_args!("`nodes[{index}]`"))?;
@@ -72,12 +75,38 @@ fn world_matrices(file: &File, shown: &mut [bool]) -> Result<Vec<Mat4>> {
     matrices.into_iter().enumerate().map(|(index, matrix)| matrix.ok_or_else(|| cyclic(index))).collect()
 }
 
+/// The nodes as clips move them. [`place`] has checked that they form a tree.
+pub fn tree(file: &File) -> Result<Vec<assets::Node>> {
+    let mut nodes = Vec::new();
+    for (index, node) in file.nodes.iter().enumerate() {
+        let (scale, rotation, position) = match node.matrix.as_ref().map(Mat4::from_cols_array) {
+            Some(matrix) if matrix.determinant() == 0.0 => (Vec3::ZERO, Quat::IDENTITY, matrix.w_axis.truncate()),
+            Some(matrix) => matrix.to_scale_rotation_translation(),
+            None => scale_rotation_position(node),
+        };
+        let rest = Transform { position, rotation: rotation.to_array(), scale };
+        if !rest.matrix().is_finite() {
+            return Err(Error::invalid(format!("the transform of `nodes[{index}]` is not finite")));
+        }
+        nodes.push(assets::Node { parent: None, rest });
+    }
+    for (parent, node) in file.nodes.iter().enumerate() {
+        node.children.iter().flatten().for_each(|child| nodes[child.value()].parent = Some(parent));
+    }
+    Ok(nodes)
+}
+
 fn local_matrix(node: &Node) -> Mat4 {
     if let Some(matrix) = &node.matrix {
         return Mat4::from_cols_array(matrix);
     }
+    let (scale, rotation, position) = scale_rotation_position(node);
+    Mat4::from_scale_rotation_translation(scale, rotation, position)
+}
+
+fn scale_rotation_position(node: &Node) -> (Vec3, Quat, Vec3) {
     let rotation = node.rotation.and_then(|rotation| Vec4::from(rotation.0).try_normalize());
-    Mat4::from_scale_rotation_translation(
+    (
         node.scale.map_or(Vec3::ONE, Vec3::from),
         rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
         node.translation.map_or(Vec3::ZERO, Vec3::from),

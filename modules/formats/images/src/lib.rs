@@ -1,7 +1,7 @@
-//! Imports PNG and JPEG files as assets of the kind `image`.
+//! Imports PNG and JPEG files as assets of the kind `image`, and Radiance files as `panorama`.
 
 use mortise_sdk::api::importer::{self, Asset};
-use mortise_sdk::assets::Image;
+use mortise_sdk::assets::{Image, Panorama};
 use mortise_sdk::{Result, Sink};
 
 mortise_sdk::module!(Images);
@@ -16,11 +16,17 @@ impl Images {
 
 impl importer::Provider for Images {
     fn import(&mut self, _path: &str, bytes: &[u8], data: &mut Sink<'_>) -> Result<Asset> {
-        let image = mortise_pixels::decode(bytes, data)?;
+        let (kind, width, height, description) = match mortise_pixels::decode_panorama(bytes, data)? {
+            Some(sky) => (Panorama::KIND, sky.width, sky.height, serde_json::to_string(&sky)?),
+            None => {
+                let image = mortise_pixels::decode(bytes, data)?;
+                (Image::KIND, image.width, image.height, serde_json::to_string(&image)?)
+            }
+        };
         Ok(Asset {
-            kind: Image::KIND.to_owned(),
-            description: serde_json::to_string(&image)?,
-            facts: serde_json::json!({ "width": image.width, "height": image.height }).to_string(),
+            kind: kind.to_owned(),
+            description,
+            facts: serde_json::json!({ "width": width, "height": height }).to_string(),
             dependencies: Vec::new(),
         })
     }

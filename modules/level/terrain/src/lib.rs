@@ -100,7 +100,7 @@ impl hook::Provider for Terrain {
         match name {
             "terrain-sync" => self.sync(&time),
             _ if self.imports.renderer.get().is_none() => Ok(()),
-            _ => self.show.get().map_or(Ok(()), |show| show.stage.extract(&time).map(drop)),
+            _ => self.show.get().map_or(Ok(()), |show| show.stage.extract()),
         }
     }
 }

@@ -156,7 +156,7 @@ impl Show {
             .insert_entry(Planted { planting: planting.clone(), model, chunk_count })
             .into_mut()
             .model;
-        let whole: Vec<_> = model.iter().flat_map(|model| model.pieces(None)).collect();
+        let whole: Vec<_> = model.iter().flat_map(|model| &model.parts).map(|part| part.piece.clone()).collect();
         for number in
             if is_new { Vec::from_iter(ground.all_chunks()) } else { Vec::from_iter(ground.stale.iter().copied()) }
         {

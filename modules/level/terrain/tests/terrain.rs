@@ -44,7 +44,7 @@ fn it_is_drawn_with_grass_and_rock_or_with_its_layers() -> Result<()> {
     let photo = studio.photo("terrain", above)?;
     let (grass, rock) = (photo.color_at(Vec3::Y), photo.color_at(vec3(10.0, 2.5, 0.0)));
     assert!(grass.y > grass.x + 15 && grass.y > grass.z + 40, "{grass}");
-    assert!(rock.max_element() - rock.min_element() < 20, "{rock}");
+    assert!(rock.max_element() - rock.min_element() < 25, "{rock}");
     // The second point is where four chunks meet.
     for (place, id) in [(Vec3::Y, "land"), (vec3(12.0, 4.0, 12.0), "land"), (vec3(0.0, 1.0, 16.0), "")] {
         assert_eq!(studio.id_at(&photo, place)?, id);

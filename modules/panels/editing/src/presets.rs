@@ -20,9 +20,11 @@ enum Content {
     Solid(&'static str),
     /// A component with its defaults.
     Component(&'static str),
+    /// A `light` that shines down.
+    Spot,
 }
 
-static PRESETS: [Preset; 11] = [
+static PRESETS: [Preset; 14] = [
     Preset { name: "Empty", lift: 0.0, scale: [1.0; 3], content: Content::Nothing },
     Preset { name: "Box", lift: 0.5, scale: [1.0; 3], content: Content::Solid("box") },
     Preset { name: "Sphere", lift: 0.5, scale: [1.0; 3], content: Content::Solid("sphere") },
@@ -33,6 +35,9 @@ static PRESETS: [Preset; 11] = [
     Preset { name: "River", lift: 0.0, scale: [1.0; 3], content: Content::Component("river") },
     Preset { name: "Ramp", lift: 0.5, scale: [2.0, 1.0, 3.0], content: Content::Solid("wedge") },
     Preset { name: "Light", lift: 2.0, scale: [1.0; 3], content: Content::Component("light") },
+    Preset { name: "Spotlight", lift: 4.0, scale: [1.0; 3], content: Content::Spot },
+    Preset { name: "Sprite", lift: 0.5, scale: [1.0; 3], content: Content::Component("sprite") },
+    Preset { name: "Particles", lift: 0.1, scale: [1.0; 3], content: Content::Component("particles") },
     Preset { name: "Camera", lift: 1.5, scale: [1.0; 3], content: Content::Component("camera") },
 ];
 
@@ -49,6 +54,7 @@ impl Preset {
             Content::Nothing => None,
             Content::Solid(_) => Some("shape"),
             Content::Component(component) => Some(component),
+            Content::Spot => Some("light"),
         }
     }
 
@@ -63,6 +69,10 @@ impl Preset {
                 records.extend([("shape", json!({ "kind": kind })), ("collider", json!({ "shape": solid }))]);
             }
             Content::Component(component) => records.push((component, json!({}))),
+            Content::Spot => {
+                records[0].1["rotation"][0] = (-std::f64::consts::FRAC_PI_2).into();
+                records.push(("light", json!({ "kind": "spot", "intensity": 3 })));
+            }
         }
         records
     }

@@ -17,17 +17,19 @@ pub const CAMERA: Color = Color::rgb(0.76, 0.6, 0.98);
 pub fn of_entity(components: &[String]) -> Color {
     const WATER: Color = Color::rgb(0.3, 0.76, 0.9);
     const SOLID: Color = Color::rgb(0.47, 0.62, 0.92);
-    const KINDS: [(&str, Color); 10] = [
+    const KINDS: [(&str, Color); 12] = [
         ("prefab", Color::rgb(0.3, 0.85, 0.72)),
         ("foliage", Color::rgb(0.3, 0.6, 0.32)),
         ("camera", CAMERA),
         ("light", LIGHT),
+        ("particles", LIGHT),
         ("terrain", Color::rgb(0.48, 0.76, 0.4)),
         ("water", WATER),
         ("river", WATER),
         ("body", Color::rgb(0.96, 0.5, 0.42)),
         ("model", SOLID),
         ("shape", SOLID),
+        ("sprite", SOLID),
     ];
     let kind = KINDS.iter().find(|(name, _)| components.iter().any(|component| component == name));
     kind.map_or(Color::rgb(0.55, 0.57, 0.62), |(_, color)| *color)

@@ -23,11 +23,13 @@ pub struct Orbit {
     pub pitch: f32,
     /// Vertical, in radians.
     pub field_of_view: f32,
+    /// It is orthographic, as it is along an axis until it is turned. What is at the focus keeps its size.
+    pub is_flat: bool,
 }
 
 impl Default for Orbit {
     fn default() -> Self {
-        Self { focus: Vec3::ZERO, distance: 10.0, yaw: 0.6, pitch: -0.5, field_of_view: 1.0 }
+        Self { focus: Vec3::ZERO, distance: 10.0, yaw: 0.6, pitch: -0.5, field_of_view: 1.0, is_flat: false }
     }
 }
 
@@ -41,15 +43,17 @@ impl Orbit {
         let to_ground = (0.0_f32.min(scene.max.y).max(scene.min.y) - camera.position.y) / forward.y;
         let reach = to_middle + scene.size().length() / 2.0;
         let distance = if (1.0..reach).contains(&to_ground) { to_ground } else { to_middle.max(5.0) };
+        let fitted = camera.height.map(|height| height / 2.0 / (camera.field_of_view / 2.0).tan());
         // Looking straight up or down, only the right-hand side still tells the heading.
         let heading = forward.xz().try_normalize().filter(|_| forward.y.abs() < 0.9999);
         let heading = heading.unwrap_or_else(|| -(camera.rotation * Vec3::X).xz().perp());
         Self {
             focus: camera.position + forward * distance,
-            distance,
+            distance: fitted.unwrap_or(distance),
             yaw: (-heading.x).atan2(-heading.y),
             pitch: forward.y.clamp(-1.0, 1.0).asin(),
             field_of_view: camera.field_of_view,
+            is_flat: fitted.is_some(),
         }
     }
 
@@ -63,11 +67,18 @@ impl Orbit {
 
     pub fn camera(&self) -> Camera {
         let near = (self.distance * 0.01).clamp(0.005, 0.1);
-        Camera { position: self.eye(), rotation: self.rotation(), field_of_view: self.field_of_view, near }
+        let height = self.is_flat.then(|| self.height());
+        Camera { position: self.eye(), rotation: self.rotation(), field_of_view: self.field_of_view, near, height }
+    }
+
+    /// The metres that it shows from bottom to top, at the focus.
+    fn height(&self) -> f32 {
+        2.0 * self.distance * (self.field_of_view / 2.0).tan()
     }
 
     /// Circles the focus as the pointer moves by `motion`.
     pub fn orbit(&mut self, motion: Vec2) {
+        self.is_flat &= motion == Vec2::ZERO;
         self.yaw = (self.yaw - motion.x * TURN_RATE) % TAU;
         self.pitch = (self.pitch - motion.y * TURN_RATE).clamp(-FRAC_PI_2, FRAC_PI_2);
     }
@@ -81,7 +92,7 @@ impl Orbit {
 
     /// Slides sideways, so that what is at the focus follows the pointer on a canvas this high.
     pub fn pan(&mut self, motion: Vec2, height: f32) {
-        let metres_per_point = 2.0 * self.distance * (self.field_of_view / 2.0).tan() / height;
+        let metres_per_point = self.height() / height;
         self.focus += self.rotation() * Vec3::new(-motion.x, motion.y, 0.0) * metres_per_point;
     }
 
@@ -102,6 +113,7 @@ impl Orbit {
     pub fn look_from(&mut self, side: Vec3) {
         self.yaw = side.x.atan2(side.z + 0.0);
         self.pitch = -side.y.asin();
+        self.is_flat = true;
     }
 
     /// The camera a `fraction` of the way to `goal`.
@@ -115,6 +127,7 @@ impl Orbit {
             yaw: self.yaw + shortest_turn * fraction,
             pitch: mix(self.pitch, goal.pitch),
             field_of_view: mix(self.field_of_view, goal.field_of_view),
+            is_flat: goal.is_flat,
         }
     }
 }
@@ -155,16 +168,23 @@ impl Lens {
         (point - self.camera.position).dot(self.camera.rotation * Vec3::NEG_Z)
     }
 
+    /// The unit vector from a point towards the camera; zero at the camera itself.
+    pub fn towards_eye(&self, point: Vec3) -> Vec3 {
+        self.camera
+            .height
+            .map_or((self.camera.position - point).normalize_or_zero(), |_| self.camera.rotation * Vec3::Z)
+    }
+
     /// How many metres one point of the canvas covers at `point`.
     pub fn metres_per_point(&self, point: Vec3) -> f32 {
-        self.depth(point) / self.focal_length()
+        self.camera.height.map_or(self.depth(point) / self.focal_length(), |height| height / self.size.y)
     }
 
     /// Where a point is on the canvas. None if it is not in front of the camera.
     pub fn project(&self, point: Vec3) -> Option<Vec2> {
         let local = self.camera.rotation.inverse() * (point - self.camera.position);
         (-local.z > self.camera.near)
-            .then(|| self.size / 2.0 + Vec2::new(local.x, -local.y) * self.focal_length() / -local.z)
+            .then(|| self.size / 2.0 + Vec2::new(local.x, -local.y) / self.metres_per_point(point))
     }
 
     /// The part of a line that is in front of the camera, on the canvas. None if it is wholly out of sight.
@@ -180,8 +200,13 @@ impl Lens {
     /// The ray through a position on the canvas.
     pub fn ray(&self, position: Vec2) -> Ray {
         let offset = position - self.size / 2.0;
-        let local = Vec3::new(offset.x, -offset.y, -self.focal_length()).normalize();
-        Ray { origin: self.camera.position, direction: self.camera.rotation * local }
+        let (Camera { position, rotation, height, .. }, across) = (self.camera, Vec3::new(offset.x, -offset.y, 0.0));
+        match height {
+            Some(height) => {
+                Ray { origin: position + rotation * across * height / self.size.y, direction: rotation * Vec3::NEG_Z }
+            }
+            None => Ray { origin: position, direction: rotation * across.with_z(-self.focal_length()).normalize() },
+        }
     }
 }
 
@@ -199,6 +224,9 @@ pub mod tests {
         let hit = lens.ray(lens.project(point).unwrap()).hit(point, Vec3::Y).unwrap();
         assert!(hit.abs_diff_eq(point, 1e-4), "{hit}");
         assert_eq!(lens.project(lens.camera.position * 2.0), None);
+        let flat = Lens { camera: Camera { height: Some(12.0), ..lens.camera }, ..lens };
+        let hit = flat.ray(flat.project(point).unwrap()).hit(point, Vec3::Y).unwrap();
+        assert!(hit.abs_diff_eq(point, 1e-4) && flat.metres_per_point(point) == 0.02, "{hit}");
     }
 
     #[test]
@@ -244,6 +272,10 @@ pub mod tests {
             let mut orbit = Orbit::default();
             orbit.look_from(side);
             assert!(orbit.eye().abs_diff_eq(side * orbit.distance, 1e-4), "{side}");
+            let [near, far] = [1.0, -9.0].map(|along| lens(orbit).project(Vec3::ONE + side * along).unwrap());
+            assert!(near.abs_diff_eq(far, 0.01), "there is no perspective from {side}");
+            orbit.orbit(Vec2::X);
+            assert_eq!(orbit.camera().height, None);
         }
     }
 }

@@ -143,7 +143,7 @@ impl Gizmo {
         let length = LENGTH * lens.metres_per_point(pivot);
         let project = |offset: Vec3| lens.project(pivot + offset * length);
         let [axis, first, second] = [0, 1, 2].map(|step| self.axis(handle.axis().unwrap_or(0) + step));
-        let to_eye = (lens.camera.position - pivot).try_normalize()?;
+        let to_eye = lens.towards_eye(pivot).try_normalize()?;
         let (outline, exposure, middle) = match (self.mode, handle) {
             (Mode::Move, Handle::Axis(_)) => {
                 let rim = (0..16_u8).map(|step| Vec2::from_angle(f32::from(step) * TAU / 16.0));
@@ -217,7 +217,7 @@ impl Grab {
         let (pivot, axis) = (self.gizmo.pivot.as_vec3(), self.gizmo.axis(self.handle.axis().unwrap_or(1)));
         let normal = match (self.gizmo.mode, self.handle) {
             (Mode::Move | Mode::Scale, Handle::Axis(_)) => {
-                (self.lens.camera.position - pivot).reject_from_normalized(axis).try_normalize()?
+                self.lens.towards_eye(pivot).reject_from_normalized(axis).try_normalize()?
             }
             _ => axis,
         };
@@ -259,7 +259,7 @@ impl Grab {
                 ))
             }
             Mode::Rotate => {
-                let to_eye = (self.lens.camera.position - pivot.as_vec3()).normalize_or_zero();
+                let to_eye = self.lens.towards_eye(pivot.as_vec3());
                 if axis.dot(to_eye).abs() > 0.25 {
                     let (from, to) = (self.reach(self.from)?, self.reach(pointer)?);
                     let degrees = f64::from(from.cross(to).dot(axis).atan2(from.dot(to)).to_degrees());

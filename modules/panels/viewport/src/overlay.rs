@@ -130,7 +130,7 @@ pub fn guides(ui: Ui, lens: &Lens, drag: &Drag) -> Result<()> {
     }
 }
 
-/// A badge for a light or a camera at `center`, and what a selected camera faces.
+/// A badge for a light, a camera or an emitter at `center`, and what a selected camera faces.
 pub fn marker(ui: Ui, lens: &Lens, marker: &Marker<'_>, center: Vec2, hovered: bool) -> Result<()> {
     if marker.selected && marker.kind == MarkerKind::Camera {
         view_pyramid(ui, lens, marker, center)?;
@@ -146,6 +146,9 @@ pub fn marker(ui: Ui, lens: &Lens, marker: &Marker<'_>, center: Vec2, hovered: b
                 .map(|ray| Vec2::from_angle(f32::from(ray) * TAU / 8.0))
                 .try_for_each(|ray| ui.draw_line(&[center + ray * 5.6, center + ray * 8.4], 1.4, palette::LIGHT))
         }
+        MarkerKind::Emitter => [(0.0, 5.0, 2.4), (-4.5, -1.0, 1.9), (4.5, -2.0, 1.7), (0.0, -6.0, 1.4)]
+            .into_iter()
+            .try_for_each(|(x, y, radius)| ui.draw_circle(center + Vec2::new(x, y), radius, palette::LIGHT)),
         MarkerKind::Camera => {
             let body = [(-7.0, -4.5), (2.5, -4.5), (2.5, 4.5), (-7.0, 4.5)];
             let hood = [(3.0, -1.0), (7.5, -4.0), (7.5, 4.0), (3.0, 1.0)];

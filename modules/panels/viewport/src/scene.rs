@@ -18,9 +18,11 @@ use crate::Imports;
 pub enum MarkerKind {
     Light,
     Camera,
+    Emitter,
 }
 
-const MARKED: [(&str, MarkerKind); 2] = [("camera", MarkerKind::Camera), ("light", MarkerKind::Light)];
+const MARKED: [(&str, MarkerKind); 3] =
+    [("camera", MarkerKind::Camera), ("light", MarkerKind::Light), ("particles", MarkerKind::Emitter)];
 
 /// An entity that has no mesh to click on.
 pub struct Marker<'a> {

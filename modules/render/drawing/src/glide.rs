@@ -9,11 +9,12 @@ const JUMP: f32 = 10.0;
 /// The frame as a [`Glide`] needs it.
 #[derive(Clone, Copy, Default)]
 pub struct Pace {
-    tick: u64,
+    /// The last tick that ran.
+    pub tick: u64,
     /// How many ticks the frame ran.
-    ticks: u32,
+    pub ticks: u32,
     /// From the last tick towards the next. At 0, as when paused or with one tick a frame, nothing lags.
-    fraction: f32,
+    pub fraction: f32,
 }
 
 impl Pace {
@@ -65,7 +66,7 @@ impl Glide {
     }
 }
 
-fn between(from: &Transform, to: &Transform, fraction: f32) -> Transform {
+pub fn between(from: &Transform, to: &Transform, fraction: f32) -> Transform {
     Transform {
         position: from.position.lerp(to.position, fraction),
         rotation: from.rotation().lerp(to.rotation(), fraction).to_array(),

@@ -1,33 +1,51 @@
-//! Bringing image and model assets into the renderer.
+//! Bringing model assets into the renderer.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use mortise_sdk::api::assets::Assets;
-use mortise_sdk::api::importer::Asset;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::renderer::{AlphaMode, Renderer};
-use mortise_sdk::assets::{self, Alpha, Assembly, Image, Material, Member, Vertex};
+use mortise_sdk::api::renderer::Renderer;
+use mortise_sdk::assets::{self, Assembly, Material, Member, Vertex};
 use mortise_sdk::glam::{Affine3A, Mat4, Vec3, Vec4};
-use mortise_sdk::{Error, Result, log, serde_json};
-use serde::de::DeserializeOwned;
+use mortise_sdk::{Error, Result, log};
 
-use crate::{Geometry, Piece, Resource};
+use crate::loading::{describe, item, load};
+use crate::{Cache, Finish, Geometry, Piece, Resource, Skeleton, Texture, Usage};
 
 /// A model file in the renderer.
+#[derive(Default)]
 pub struct Model {
-    parts: Vec<Part>,
+    /// What is drawn, at rest.
+    pub parts: Vec<Part>,
+    /// What its clips move. An assembly has no clips.
+    pub skeleton: Skeleton,
     /// The other assets that it is made of.
     pub members: Vec<String>,
 }
 
+/// One use of a mesh in a [`Model`].
 #[derive(Clone)]
-struct Part {
-    piece: Piece,
-    /// Linear. It replaces the whole model's.
-    tint: Option<Vec4>,
-    /// The piece's material with blending on, for a tint that lets light through.
-    see_through: Rc<Resource>,
+pub struct Part {
+    /// As the file has it.
+    pub piece: Piece,
+    /// What the piece's material was made from.
+    pub finish: Rc<Finish>,
+    /// Whether the piece's tint stands, whatever the whole model's is.
+    pub has_own_tint: bool,
+    /// The node of the skeleton that carries it.
+    pub node: Option<usize>,
+    /// The skin of the skeleton that bends it.
+    pub skin: Option<usize>,
+    /// For each of its mesh's morph targets, the weight at rest.
+    pub weights: Vec<f32>,
+}
+
+impl Part {
+    /// Whether a clip changes its shape, and so needs a pose of its mesh.
+    pub fn bends(&self) -> bool {
+        self.skin.is_some() || !self.weights.is_empty()
+    }
 }
 
 impl Model {
@@ -42,81 +60,93 @@ impl Model {
     }
 
     fn assemble(assets: Assets, renderer: Renderer, path: &str, assembly: Assembly) -> Result<Self> {
-        let (mut loaded, mut parts, mut data) = (HashMap::new(), Vec::new(), Vec::new());
+        let (mut loaded, mut parts) = (HashMap::new(), Vec::new());
         for Member { source, matrix, tint } in assembly.members {
             if !loaded.contains_key(&source) {
-                let model = assets.load(&source, &mut data).and_then(|asset| describe(&asset, assets::Model::KIND));
-                let model = model.and_then(|model| Self::upload(renderer, &model, &data)).or_else(|error| {
+                let model = load(assets, &source, assets::Model::KIND);
+                let model = model.and_then(|(model, data)| Self::upload(renderer, &model, &data)).or_else(|error| {
                     log::warn!("the model `{source}` in `{path}` is shown as a box: {error}");
                     Self::placeholder(renderer)
                 })?;
                 loaded.insert(source.clone(), model);
             }
-            let (matrix, tint) =
-                (Affine3A::from_mat4(Mat4::from_cols_array(&matrix)), tint.map(|it| Color::from(it).to_linear()));
             parts.extend(loaded[&source].parts.iter().cloned().map(|mut part| {
-                (part.piece.local, part.tint) = (matrix * part.piece.local, tint);
-                part
+                part.piece.local = affine(&matrix) * part.piece.local;
+                part.piece.tint = tint.map_or(part.piece.tint, |it| Color::from(it).to_linear());
+                Part { has_own_tint: tint.is_some(), node: None, skin: None, weights: Vec::new(), ..part }
             }));
         }
         if parts.is_empty() {
             return Err(Error::invalid("it has no models to show"));
         }
-        Ok(Self { parts, members: loaded.into_keys().collect() })
+        Ok(Self { parts, members: loaded.into_keys().collect(), ..Self::default() })
     }
 
     /// A cube that is magenta unless it is tinted.
     fn placeholder(renderer: Renderer) -> Result<Self> {
-        let material = |alpha| upload_material(renderer, &Material { alpha, ..Material::default() }, &[]).map(Rc::new);
-        let piece = Piece::new(Geometry::cube().upload(renderer)?.into(), material(Alpha::Opaque)?);
+        let finish = Rc::new(Finish::default());
+        let piece = Piece::new(Geometry::cube().upload(renderer)?.into(), finish.upload(renderer)?.into());
         let piece = Piece { tint: Vec4::new(1.0, 0.0, 1.0, 1.0), ..piece };
-        Ok(Self { parts: vec![Part { piece, tint: None, see_through: material(Alpha::Blend)? }], members: Vec::new() })
+        let part = Part { piece, finish, has_own_tint: false, node: None, skin: None, weights: Vec::new() };
+        Ok(Self { parts: vec![part], ..Self::default() })
     }
 
     fn upload(renderer: Renderer, model: &assets::Model, data: &[u8]) -> Result<Self> {
-        let textures =
-            model.images.iter().map(|image| upload_image(renderer, image, data)).collect::<Result<Vec<_>>>()?;
-        let both_ways = |material: &Material| {
-            let usual = Rc::new(upload_material(renderer, material, &textures)?);
-            let blended = Material { alpha: Alpha::Blend, ..material.clone() };
-            Ok((usual, Rc::new(upload_material(renderer, &blended, &textures)?)))
+        let mut textures = Cache::default();
+        let mut upload_material = |values: &Material| {
+            let mut finish = Finish { values: values.clone(), ..Finish::default() };
+            for ((texture, image), usage) in finish.textures.iter_mut().zip(values.textures()).zip(Usage::OF_TEXTURES) {
+                let upload =
+                    |&(image, usage): &_| Texture::upload(renderer, item(&model.images, image, "image")?, data, usage);
+                *texture = image.map(|image| textures.get((image, usage), upload)).transpose()?;
+            }
+            Ok((Rc::new(finish.upload(renderer)?), Rc::new(finish)))
         };
-        let materials = model.materials.iter().map(both_ways).collect::<Result<Vec<_>>>()?;
-        let plain = both_ways(&Material::default())?;
+        let materials = model.materials.iter().map(&mut upload_material).collect::<Result<Vec<_>>>()?;
+        let plain = upload_material(&Material::default())?;
         let upload_mesh = |mesh: &assets::Mesh| {
-            let (vertices, indices) = (mesh.vertices.read::<Vertex>(data)?, mesh.indices.read::<u32>(data)?);
-            let materials = mesh.material.map_or(Ok(&plain), |index| item(&materials, index, "material"))?;
-            let two_sided = mesh.material.is_some_and(|index| model.materials[index].two_sided);
-            let mut indices = indices.to_vec();
-            if !two_sided {
+            let (vertices, mut indices) =
+                (mesh.vertices.read::<Vertex>(data)?, mesh.indices.read::<u32>(data)?.to_vec());
+            let material = mesh.material.map_or(Ok(&plain), |index| item(&materials, index, "material"))?;
+            if indices.is_empty() {
+                return Ok(None);
+            } else if !material.1.values.two_sided {
                 add_missing_fronts(vertices, &mut indices);
             }
-            let handle = (!indices.is_empty()).then(|| renderer.create_mesh(vertices, &indices)).transpose()?;
-            Ok(handle.map(|handle| (Rc::new(Resource::new(renderer, handle)), materials)))
+            let resource = Resource::new(renderer, renderer.create_mesh(vertices, &indices)?);
+            if mesh.influences.length + mesh.targets.length > 0 {
+                renderer.set_mesh_rig(
+                    resource.handle(),
+                    mesh.influences.read::<u8>(data)?,
+                    mesh.targets.read::<u8>(data)?,
+                )?;
+            }
+            Ok(Some((Rc::new(resource), material)))
         };
         let meshes = model.meshes.iter().map(upload_mesh).collect::<Result<Vec<_>>>()?;
         let mut parts = Vec::new();
         for part in &model.parts {
-            if let Some((mesh, (material, see_through))) = item(&meshes, part.mesh, "mesh")? {
-                let local = Affine3A::from_mat4(Mat4::from_cols_array(&part.matrix));
-                let piece = Piece { local, ..Piece::new(Rc::clone(mesh), Rc::clone(material)) };
-                parts.push(Part { piece, tint: None, see_through: Rc::clone(see_through) });
+            if let Some((mesh, (material, finish))) = item(&meshes, part.mesh, "mesh")? {
+                let described = &model.meshes[part.mesh];
+                parts.push(Part {
+                    piece: Piece { local: affine(&part.matrix), ..Piece::new(Rc::clone(mesh), Rc::clone(material)) },
+                    finish: Rc::clone(finish),
+                    has_own_tint: false,
+                    node: part.node,
+                    skin: part.skin.filter(|_| described.influences.length > 0),
+                    weights: described.weights.clone(),
+                });
             }
         }
         if parts.is_empty() {
             return Err(Error::invalid("it has no triangles to show"));
         }
-        Ok(Self { parts, members: Vec::new() })
+        Ok(Self { parts, skeleton: Skeleton::read(model, data)?, members: Vec::new() })
     }
+}
 
-    /// Its meshes, with a linear tint.
-    pub fn pieces(&self, tint: Option<Vec4>) -> impl Iterator<Item = Piece> {
-        self.parts.iter().map(move |Part { piece, tint: own, see_through }| {
-            let tint = own.or(tint).unwrap_or(piece.tint);
-            let material = Rc::clone(if tint.w < 1.0 { see_through } else { &piece.material });
-            Piece { tint, material, ..piece.clone() }
-        })
-    }
+fn affine(columns: &[f32; 16]) -> Affine3A {
+    Affine3A::from_mat4(Mat4::from_cols_array(columns))
 }
 
 /// Models made for engines that draw both sides often have triangles wound against their own
@@ -130,48 +160,4 @@ fn add_missing_fronts(vertices: &[Vertex], indices: &mut Vec<u32>) {
     };
     let twins: Vec<_> = indices.as_chunks().0.iter().filter_map(twin).collect();
     indices.extend(twins.as_flattened());
-}
-
-/// Loads an image as a texture that repeats.
-pub fn load_texture(assets: Assets, renderer: Renderer, path: &str) -> Result<Resource> {
-    let mut data = Vec::new();
-    upload_image(renderer, &describe(&assets.load(path, &mut data)?, Image::KIND)?, &data)
-}
-
-fn describe<T: DeserializeOwned>(asset: &Asset, kind: &str) -> Result<T> {
-    if asset.kind != kind {
-        return Err(
-            Error::invalid(format!("its kind is `{}`, not `{kind}`", asset.kind)).with_hint("choose another file")
-        );
-    }
-    Ok(serde_json::from_str(&asset.description)?)
-}
-
-fn item<'a, T>(items: &'a [T], index: usize, noun: &str) -> Result<&'a T> {
-    items.get(index).ok_or_else(|| Error::invalid(format!("it uses {noun} {index}, but has only {}", items.len())))
-}
-
-fn upload_image(renderer: Renderer, image: &Image, data: &[u8]) -> Result<Resource> {
-    Ok(Resource::new(
-        renderer,
-        renderer.create_texture(image.width, image.height, image.pixels.read::<u8>(data)?, true)?,
-    ))
-}
-
-fn upload_material(renderer: Renderer, material: &Material, textures: &[Resource]) -> Result<Resource> {
-    let color = Color::from_linear(material.color.into());
-    let resource = Resource::new(renderer, renderer.create_material(color, material.roughness, material.metallic)?);
-    let handle = resource.handle();
-    if let Some(index) = material.texture {
-        renderer.set_material_texture(handle, item(textures, index, "image")?.handle())?;
-    }
-    let mode = match material.alpha {
-        Alpha::Opaque => AlphaMode::Opaque,
-        Alpha::Mask => AlphaMode::Mask,
-        Alpha::Blend => AlphaMode::Blend,
-    };
-    renderer.set_material_alpha(handle, mode, material.cutoff)?;
-    renderer.set_material_emission(handle, Color::from_linear(Vec3::from(material.emission).extend(1.0)), 1.0)?;
-    renderer.set_material_two_sided(handle, material.two_sided)?;
-    Ok(resource)
 }

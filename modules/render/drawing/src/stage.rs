@@ -1,19 +1,18 @@
-//! Document entities as instances in the renderer, placed by the world's `transform` column.
+//! Document entities as instances in the renderer.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use mortise_sdk::Result;
-use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::api::world::World;
 use mortise_sdk::bytemuck::Zeroable;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{Affine3A, Vec4};
-use mortise_sdk::render::{HIDDEN, Instance};
+use mortise_sdk::render::Instance;
 
-use crate::{Glide, Pace, Resource};
+use crate::Resource;
 
 /// Changed instances closer than this are sent in one call, along with those between them.
 const MERGE_GAP: usize = 8;
@@ -29,12 +28,22 @@ pub struct Piece {
     pub local: Affine3A,
     /// Linear.
     pub tint: Vec4,
+    /// Of its material's sheet.
+    pub cell: u32,
+    /// Blended pieces on higher layers are drawn over those on lower ones.
+    pub layer: i32,
 }
 
 impl Piece {
     /// Untinted, at the entity's origin.
     pub fn new(mesh: Rc<Resource>, material: Rc<Resource>) -> Self {
-        Self { mesh, material, local: Affine3A::IDENTITY, tint: Vec4::ONE }
+        Self { mesh, material, local: Affine3A::IDENTITY, tint: Vec4::ONE, cell: 0, layer: 0 }
+    }
+
+    /// It is hidden if it has no entity or is not finite, so that it spoils nothing else in its batch.
+    fn instance(&self, entity: u64) -> Instance {
+        let instance = Instance { cell: self.cell, layer: self.layer, ..Instance::new(self.local, self.tint, entity) };
+        if entity != 0 && instance.is_finite() { instance } else { Instance::zeroed() }
     }
 }
 
@@ -45,18 +54,13 @@ struct Slot {
     index: usize,
 }
 
-/// A document entity that is shown or watched.
+/// A document entity that is shown.
 #[derive(Default)]
 struct Actor {
     id: String,
     /// Its entity in the world, or 0.
     entity: u64,
-    /// None while the world has no such entity, when its instances are hidden.
-    glide: Option<Glide>,
-    /// It is listed in [`Stage::gliding`].
-    is_gliding: bool,
     slots: Vec<Slot>,
-    watched: bool,
 }
 
 #[derive(Default)]
@@ -81,43 +85,33 @@ pub struct Stage {
     free_actors: Vec<usize>,
     /// With the number of the part.
     by_id: HashMap<(String, u32), usize>,
-    by_entity: HashMap<u64, Vec<usize>>,
-    /// The entities that have the marker [`HIDDEN`], and the cursor for that.
-    unseen: (HashSet<u64>, u64),
-    /// Actors whose entity has yet to be looked up.
-    arrivals: HashSet<usize>,
+    /// Actors whose entity has yet to be looked up. Some may have left since.
+    arrivals: Vec<usize>,
     batches: Vec<Batch>,
     free_batches: Vec<usize>,
     by_look: HashMap<(u64, u64), usize>,
-    watched_changed: bool,
-    pace: Pace,
-    /// Actors that have to be placed in this frame.
-    gliding: Vec<usize>,
+    /// The batches that may have something to send.
+    touched: Vec<usize>,
+    /// For noticing that the world's entities have been numbered afresh.
     cursor: u64,
-    /// Kept between frames for their memory.
-    buffers: (Vec<u64>, Vec<Transform>, Vec<u64>),
 }
 
 impl Stage {
     /// Shows nothing yet.
     pub fn new(renderer: Renderer, world: World) -> Self {
+        let (actors, free_actors, by_id, arrivals, batches, free_batches, by_look, touched) = Default::default();
         Self {
             renderer,
             world,
-            actors: Vec::new(),
-            free_actors: Vec::new(),
-            by_id: HashMap::new(),
-            by_entity: HashMap::new(),
-            unseen: Default::default(),
-            arrivals: HashSet::new(),
-            batches: Vec::new(),
-            free_batches: Vec::new(),
-            by_look: HashMap::new(),
-            watched_changed: false,
-            pace: Pace::default(),
-            gliding: Vec::new(),
+            actors,
+            free_actors,
+            by_id,
+            arrivals,
+            batches,
+            free_batches,
+            by_look,
+            touched,
             cursor: 0,
-            buffers: Default::default(),
         }
     }
 
@@ -132,32 +126,34 @@ impl Stage {
         if pieces.is_empty() {
             return;
         }
-        let actor = self.actor(id, part);
+        let actor = occupy(&mut self.actors, &mut self.free_actors, Actor { id: id.to_owned(), ..Actor::default() });
+        self.by_id.insert((id.to_owned(), part), actor);
+        self.arrivals.push(actor);
         for piece in pieces {
             let batch_index = self.batch(&piece);
             let (batch, slots) = (&mut self.batches[batch_index], &mut self.actors[actor].slots);
             let index = batch.instances.len();
             batch.instances.push(Instance::zeroed());
             batch.holders.push((actor, slots.len()));
-            batch.dirty.push(index);
             slots.push(Slot { piece, batch: batch_index, index });
         }
     }
 
-    /// Follows an entity's transform until it is next shown or hidden, whether or not it has pieces.
-    pub fn watch(&mut self, id: &str) {
-        let actor = self.actor(id, 0);
-        (self.actors[actor].watched, self.watched_changed) = (true, true);
-    }
-
-    /// Where an entity was drawn at the last [`Self::extract`].
-    pub fn transform(&self, id: &str) -> Option<Transform> {
-        self.actors[*self.by_id.get(&(id.to_owned(), 0))?].glide.map(|glide| glide.shown(self.pace))
+    /// Changes one of the pieces that [`Self::show`] was given, in all but its mesh and material.
+    pub fn adjust(&mut self, id: &str, piece: usize, change: impl FnOnce(&mut Piece)) {
+        let Some(actor) = self.by_id.get(&(id.to_owned(), 0)).map(|actor| &mut self.actors[*actor]) else { return };
+        if let Some(slot) = actor.slots.get_mut(piece) {
+            change(&mut slot.piece);
+            if self.batches[slot.batch].set(slot.index, slot.piece.instance(actor.entity)) {
+                self.touched.push(slot.batch);
+            }
+        }
     }
 
     fn hide_part(&mut self, id: &str, part: u32) {
         let Some(actor) = self.by_id.remove(&(id.to_owned(), part)) else { return };
         while let Some(Slot { batch, index, .. }) = self.actors[actor].slots.pop() {
+            self.touched.push(batch);
             let batch = &mut self.batches[batch];
             batch.instances.swap_remove(index);
             batch.holders.swap_remove(index);
@@ -166,61 +162,45 @@ impl Stage {
                 batch.dirty.push(index);
             }
         }
-        let gone = std::mem::take(&mut self.actors[actor]);
-        self.watched_changed |= gone.watched;
-        if let Entry::Occupied(mut actors) = self.by_entity.entry(gone.entity) {
-            actors.get_mut().retain(|other| *other != actor);
-            if actors.get().is_empty() {
-                actors.remove();
-            }
-        }
-        self.arrivals.remove(&actor);
         self.free_actors.push(actor);
     }
 
     /// Forgets every entity. Batches that are filled again before the next [`Self::extract`] are kept.
     pub fn clear(&mut self) {
-        self.watched_changed = true;
         self.actors.clear();
         self.free_actors.clear();
         self.by_id.clear();
-        self.by_entity.clear();
         self.arrivals.clear();
-        self.gliding.clear();
+        self.touched.extend(0..self.batches.len());
         for batch in &mut self.batches {
             batch.instances.clear();
             batch.holders.clear();
         }
     }
 
-    /// Sends the renderer all that changed, and returns whether that touched a watched entity.
-    pub fn extract(&mut self, time: &Time) -> Result<bool> {
-        self.pace.follow(time);
+    /// Sends the renderer all that changed.
+    pub fn extract(&mut self) -> Result<()> {
         if !self.by_id.is_empty() {
-            self.follow_world()?;
-            self.place_arrivals()?;
+            let progress = self.world.removals(Transform::NAME, self.cursor, &mut Vec::<u64>::new())?;
+            self.cursor = progress.cursor;
+            if progress.reset {
+                self.arrivals = (0..self.actors.len()).collect();
+            }
         }
-        let mut gliding = std::mem::take(&mut self.gliding);
-        gliding.retain(|&actor| self.actors[actor].is_gliding && self.place(actor));
-        self.gliding = gliding;
-        for (index, batch) in self.batches.iter_mut().enumerate() {
+        self.place_arrivals()?;
+        self.touched.sort_unstable();
+        self.touched.dedup();
+        let mut outcome = Ok(());
+        for index in self.touched.drain(..) {
+            let batch = &mut self.batches[index];
             if !batch.instances.is_empty() {
-                batch.send(self.renderer)?;
+                outcome = outcome.and(batch.send(self.renderer));
             } else if batch.mesh_and_material != (0, 0) {
                 self.by_look.remove(&std::mem::take(batch).mesh_and_material);
                 self.free_batches.push(index);
             }
         }
-        Ok(std::mem::take(&mut self.watched_changed))
-    }
-
-    fn actor(&mut self, id: &str, part: u32) -> usize {
-        *self.by_id.entry((id.to_owned(), part)).or_insert_with(|| {
-            let index =
-                occupy(&mut self.actors, &mut self.free_actors, Actor { id: id.to_owned(), ..Actor::default() });
-            self.arrivals.insert(index);
-            index
-        })
+        outcome
     }
 
     fn batch(&mut self, piece: &Piece) -> usize {
@@ -235,83 +215,33 @@ impl Stage {
         }
     }
 
-    fn follow_world(&mut self) -> Result<()> {
-        let (mut entities, mut transforms, mut removed) = std::mem::take(&mut self.buffers);
-        let progress =
-            self.world.changes(Transform::NAME, self.cursor, &mut entities, &mut transforms, &mut removed)?;
-        self.cursor = progress.cursor;
-        if progress.reset {
-            self.by_entity.clear();
-            self.arrivals.extend(self.by_id.values());
-        }
-        let changes =
-            removed.iter().map(|entity| (entity, None)).chain(entities.iter().zip(transforms.iter().map(Some)));
-        let by_entity = std::mem::take(&mut self.by_entity);
-        for (entity, transform) in changes {
-            by_entity.get(entity).into_iter().flatten().for_each(|actor| self.move_to(*actor, transform.copied()));
-        }
-        self.by_entity = by_entity;
-
-        let (unseen, cursor) = &mut self.unseen;
-        let progress = self.world.changes(HIDDEN, *cursor, &mut entities, &mut Vec::<u8>::new(), &mut removed)?;
-        *cursor = progress.cursor;
-        removed.extend(unseen.iter().filter(|_| progress.reset));
-        removed.iter().for_each(|entity| _ = unseen.remove(entity));
-        unseen.extend(&entities);
-        for &actor in removed.iter().chain(&entities).filter_map(|entity| self.by_entity.get(entity)).flatten() {
-            self.gliding.extend((!std::mem::replace(&mut self.actors[actor].is_gliding, true)).then_some(actor));
-        }
-        self.buffers = (entities, transforms, removed);
-        Ok(())
-    }
-
     fn place_arrivals(&mut self) -> Result<()> {
         if self.arrivals.is_empty() {
             return Ok(());
         }
-        let arrivals: Vec<_> = self.arrivals.iter().copied().collect();
-        let ids: Vec<_> = arrivals.iter().map(|actor| self.actors[*actor].id.as_str()).collect();
+        let ids = Vec::from_iter(self.arrivals.iter().map(|actor| self.actors[*actor].id.as_str()));
         let mut entities = Vec::<u64>::new();
         self.world.find(&ids, &mut entities)?;
-        self.arrivals.clear();
-        let transforms = read_transforms(self.world, &entities);
-        for ((actor, entity), transform) in arrivals.into_iter().zip(entities).zip(transforms) {
+        for (actor, entity) in self.arrivals.drain(..).zip(entities) {
             self.actors[actor].entity = entity;
-            self.by_entity.entry(entity).or_default().push(actor);
-            self.actors[actor].glide = None;
-            self.move_to(actor, transform);
+            for Slot { piece, batch, index } in &self.actors[actor].slots {
+                self.batches[*batch].instances[*index] = piece.instance(entity);
+                self.batches[*batch].dirty.push(*index);
+                self.touched.push(*batch);
+            }
         }
         Ok(())
-    }
-
-    fn move_to(&mut self, index: usize, transform: Option<Transform>) {
-        let actor = &mut self.actors[index];
-        match (&mut actor.glide, transform) {
-            (Some(glide), Some(transform)) => glide.move_to(transform, self.pace),
-            (glide, transform) => *glide = transform.map(Glide::at),
-        }
-        self.gliding.extend((!std::mem::replace(&mut actor.is_gliding, true)).then_some(index));
-    }
-
-    /// Writes an actor's instances, and says whether the next frame has to as well.
-    fn place(&mut self, actor: usize) -> bool {
-        let actor = &mut self.actors[actor];
-        self.watched_changed |= actor.watched;
-        let matrix =
-            actor.glide.filter(|_| !self.unseen.0.contains(&actor.entity)).map(|glide| glide.shown(self.pace).matrix());
-        for Slot { piece, batch, index } in &actor.slots {
-            // An entity that a simulation has blown up is hidden, and the rest of its batch is not.
-            let instance = matrix.map(|matrix| Instance::new(matrix * piece.local, piece.tint, actor.entity));
-            let batch = &mut self.batches[*batch];
-            batch.instances[*index] = instance.filter(Instance::is_finite).unwrap_or_else(Instance::zeroed);
-            batch.dirty.push(*index);
-        }
-        actor.is_gliding = actor.glide.is_some_and(|glide| glide.is_moving(self.pace));
-        actor.is_gliding
     }
 }
 
 impl Batch {
+    /// Returns whether that changed it.
+    fn set(&mut self, index: usize, instance: Instance) -> bool {
+        let is_new = std::mem::replace(&mut self.instances[index], instance) != instance;
+        self.dirty.extend(is_new.then_some(index));
+        is_new
+    }
+
     fn send(&mut self, renderer: Renderer) -> Result<()> {
         let (length, (mesh, material)) = (self.instances.len(), self.mesh_and_material);
         let handle = match &self.resource {
@@ -342,19 +272,6 @@ fn occupy<T>(values: &mut Vec<T>, free: &mut Vec<usize>, value: T) -> usize {
         None => {
             values.push(value);
             values.len() - 1
-        }
-    }
-}
-
-/// A read fails whole if one entity is gone, so a failed one is halved until that entity is found.
-fn read_transforms(world: World, entities: &[u64]) -> Vec<Option<Transform>> {
-    let mut transforms = vec![Transform::IDENTITY; entities.len()];
-    match world.read(Transform::NAME, entities, &mut transforms) {
-        Ok(()) => transforms.into_iter().map(Some).collect(),
-        Err(_) if entities.len() <= 1 => vec![None; entities.len()],
-        Err(_) => {
-            let (first, second) = entities.split_at(entities.len() / 2);
-            [read_transforms(world, first), read_transforms(world, second)].concat()
         }
     }
 }

@@ -5,11 +5,12 @@ use mortise_sdk::api::cameras::Provider;
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::api::math::Bounds;
-use mortise_sdk::api::renderer::{Camera, Environment};
+use mortise_sdk::api::renderer::Camera;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{BVec3, EulerRot, FloatExt, Quat, Vec2, Vec3};
 use mortise_sdk::{Result, SCENE_ROOT};
 
+use crate::environment::Environment;
 use crate::{Scene, records};
 
 const NEAR: f32 = 0.05;
@@ -20,25 +21,24 @@ const OVERVIEW_PITCH: (f32, f32) = (0.78, 0.4);
 /// The overview fits a picture at least this much wider than it is tall.
 const OVERVIEW_ASPECT: f32 = 1.5;
 
-/// The first camera in the document: its entity's id and its field of view.
+/// The first camera in the document: its entity's id and its record.
 #[derive(Default)]
 pub struct FirstCamera {
     cursor: u64,
-    found: Option<(String, f32)>,
+    found: Option<(String, records::Camera)>,
     pace: Pace,
     /// During Play, so that it is drawn between ticks as all else is.
     glide: Option<Glide>,
 }
 
 impl FirstCamera {
-    fn find(&mut self, document: Document) -> Result<Option<&(String, f32)>> {
+    fn find(&mut self, document: Document) -> Result<Option<&(String, records::Camera)>> {
         let batch = document.changes(self.cursor)?;
         // A change with no component may have moved an entity in the tree.
         if batch.reset
             || batch.changes.iter().any(|change| change.component.as_deref().is_none_or(|name| name == "camera"))
         {
-            let first = document.all::<records::Camera>("camera")?.into_iter().next();
-            self.found = first.map(|(id, camera)| (id, camera.field_of_view));
+            self.found = document.all("camera")?.into_iter().next();
         }
         self.cursor = batch.cursor;
         Ok(self.found.as_ref())
@@ -46,16 +46,16 @@ impl FirstCamera {
 }
 
 impl Scene {
-    /// Where the world has the first camera, and its field of view.
-    fn first_camera(&mut self) -> Result<Option<(Transform, f32)>> {
-        let Some((id, field_of_view)) = self.camera.find(self.imports.document)? else { return Ok(None) };
+    /// Where the world has the first camera, and its record.
+    fn first_camera(&mut self) -> Result<Option<(Transform, records::Camera)>> {
+        let Some((id, record)) = self.camera.find(self.imports.document)? else { return Ok(None) };
         let (mut entities, mut transform) = (Vec::<u64>::new(), [Transform::IDENTITY]);
         self.imports.world.find(&[id], &mut entities)?;
         if entities == [0] {
             return Ok(None);
         }
         self.imports.world.read(Transform::NAME, &entities, &mut transform)?;
-        Ok(Some((transform[0], *field_of_view)))
+        Ok(Some((transform[0], *record)))
     }
 
     pub fn glide_camera(&mut self, time: &Time) -> Result<()> {
@@ -71,10 +71,11 @@ impl Scene {
 
 impl Provider for Scene {
     fn active(&mut self) -> Result<Option<Camera>> {
-        Ok(self.first_camera()?.map(|(place, field_of_view)| {
+        Ok(self.first_camera()?.map(|(place, records::Camera { projection, field_of_view, height })| {
             let FirstCamera { glide, pace, .. } = self.camera;
             let place = glide.filter(|glide| glide.is_moving(pace)).map_or(place, |glide| glide.shown(pace));
-            Camera { position: place.position, rotation: place.rotation(), field_of_view, near: NEAR }
+            let height = (projection == records::Projection::Orthographic).then_some(height);
+            Camera { position: place.position, rotation: place.rotation(), field_of_view, near: NEAR, height }
         }))
     }
 
@@ -82,8 +83,8 @@ impl Provider for Scene {
         let drawn = self.imports.renderer.get().map(|renderer| renderer.bounds_of(&[0_u64; 0])).transpose()?.flatten();
         let bounds = drawn.unwrap_or(Bounds { min: Vec3::new(-5.0, 0.0, -5.0), max: Vec3::splat(5.0) });
         // Light from the side shows shapes and shadows, which light from behind the camera would hide.
-        let environment = self.imports.document.get::<records::Environment>(SCENE_ROOT, "environment").ok().flatten();
-        let sun_on_right = environment.is_some_and(|record| Environment::from(record).sun_direction.x > 0.0);
+        let environment = self.imports.document.get::<Environment>(SCENE_ROOT, "environment").ok().flatten();
+        let sun_on_right = environment.is_some_and(|record| record.towards_sun().x > 0.0);
         Ok(framing(bounds, if sun_on_right { -OVERVIEW_YAW } else { OVERVIEW_YAW }))
     }
 }
@@ -108,5 +109,6 @@ fn framing(bounds: Bounds, yaw: f32) -> Camera {
         rotation,
         field_of_view: OVERVIEW_FIELD_OF_VIEW,
         near: NEAR.min(distance / 100.0),
+        height: None,
     }
 }

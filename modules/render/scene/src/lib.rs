@@ -1,17 +1,22 @@
-//! Turns the document's shapes, models, lights and environment into calls to the renderer, and
-//! offers the scene's cameras.
+//! Turns the document's shapes, models, lights and environment into calls to the renderer, keeps the renderer's
+//! owners where the world has them, and offers the scene's cameras.
 //!
 //! Records are read in the `sync` stage and transforms in `extract`, each only where they changed.
 
+mod animation;
+mod atmosphere;
 mod cameras;
+mod environment;
+mod files;
 mod library;
+mod owners;
 mod patterns;
 mod records;
 mod show;
 
 use mortise_drawing::Attached;
 use mortise_sdk::Result;
-use mortise_sdk::api::{clock::Time, hook};
+use mortise_sdk::api::{clock::Time, hook, system};
 
 use crate::cameras::FirstCamera;
 use crate::show::Show;
@@ -35,7 +40,14 @@ impl hook::Provider for Scene {
         let Some(renderer) = self.imports.renderer.get() else { return Ok(()) };
         match name {
             "scene-sync" => self.show.attach(renderer, || Show::new(renderer, &self.imports))?.sync(&time),
+            "scene-owners" => self.show.get().map_or(Ok(()), |show| show.owners.follow()),
             _ => self.glide_camera(&time).and(self.show.get().map_or(Ok(()), |show| show.extract(&time))),
         }
+    }
+}
+
+impl system::Provider for Scene {
+    fn run(&mut self, _name: &str, _time: Time, reads: &[&[u8]], _writes: &mut [&mut [u8]]) -> Result<()> {
+        self.show.get().map_or(Ok(()), |show| show.owners.place(reads[0], reads[1]))
     }
 }

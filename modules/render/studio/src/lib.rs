@@ -3,13 +3,15 @@
 
 use std::path::Path;
 
+use mortise_sdk::api::clock::Clock;
 use mortise_sdk::api::document::Document;
+use mortise_sdk::api::files::Files;
 use mortise_sdk::api::renderer::{Camera, Renderer};
 use mortise_sdk::api::world::World;
 use mortise_sdk::glam::{IVec3, Mat3, Quat, Vec2, Vec3};
 use mortise_sdk::serde_json::{self, Value, json};
 use mortise_sdk::{Error, Result};
-use mortise_testing::{Facility, Rig};
+use mortise_testing::{Facility, Rig, RigBuilder};
 
 /// The side of every picture, in pixels.
 pub const SIZE: u32 = 160;
@@ -36,7 +38,7 @@ pub fn camera(position: Vec3, target: Vec3) -> Camera {
     let back = (position - target).normalize();
     let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
     let rotation = Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back));
-    Camera { position, rotation, field_of_view: 0.9, near: 0.05 }
+    Camera { position, rotation, field_of_view: 0.9, near: 0.05, height: None }
 }
 
 impl Studio {
@@ -47,8 +49,20 @@ impl Studio {
 
     /// The same, with the renderer's settings as TOML.
     pub fn with_settings(modules: &[&str], settings: &str) -> Result<Self> {
-        let builder = Rig::builder().modules(modules).modules(&["mortise/render-wgpu"]);
-        let rig = builder.settings("mortise/render-wgpu", settings).facilities(&[Facility::Gpu]).start()?;
+        Self::start(&Self::builder(settings).modules(modules))
+    }
+
+    /// A kernel that has only the renderer so far.
+    pub fn builder(settings: &str) -> RigBuilder {
+        Rig::builder()
+            .modules(&["mortise/render-wgpu"])
+            .settings("mortise/render-wgpu", settings)
+            .facilities(&[Facility::Gpu])
+    }
+
+    /// Starts such a kernel.
+    pub fn start(builder: &RigBuilder) -> Result<Self> {
+        let rig = builder.start()?;
         let renderer = rig.import::<Renderer>()?;
         Ok(Self { view: renderer.create_view()?, renderer, rig })
     }
@@ -56,6 +70,24 @@ impl Studio {
     /// Loads a scene as [`load`] does.
     pub fn load(&self, root: Value, entities: Value) -> Result<()> {
         load(&self.rig, root, entities)
+    }
+
+    /// Starts the game, and runs this many frames of 1/60 s.
+    pub fn play(&self, frames: usize) -> Result<()> {
+        self.rig.import::<Clock>()?.play()?;
+        (0..frames).try_for_each(|_| self.rig.frame())
+    }
+
+    /// Writes a PNG file in the project.
+    pub fn write_image(&self, path: &str, width: u32, pixels: &[[u8; 4]]) -> Result<()> {
+        let (file, height) = (self.rig.project().join(path), pixels.len() as u32 / width);
+        image::save_buffer(file, pixels.as_flattened(), width, height, image::ColorType::Rgba8).map_err(Error::failed)
+    }
+
+    /// Replaces a file as an editor would, and runs a frame.
+    pub fn replace(&self, path: &str, text: &str) -> Result<()> {
+        self.rig.import::<Files>()?.write(path, text.as_bytes())?;
+        self.rig.frame()
     }
 
     /// Makes the renderer lose its device, then runs a frame in which modules recover.
@@ -114,10 +146,32 @@ pub fn load(rig: &Rig, root: Value, entities: Value) -> Result<()> {
 }
 
 impl Photo {
+    /// Panics unless it looks like the PNG file `reference`, within what drivers may differ by. With
+    /// `MORTISE_BLESS` set it becomes that file.
+    pub fn assert_like(&self, reference: &Path) -> Result<()> {
+        let colors = Vec::from_iter(self.pixels.iter().flat_map(|pixel| &pixel[..3]).copied());
+        if std::env::var_os("MORTISE_BLESS").is_some() {
+            image::save_buffer(reference, &colors, SIZE, SIZE, image::ColorType::Rgb8).map_err(Error::failed)?;
+        }
+        let expected = image::open(reference).map_err(Error::failed)?.into_rgb8();
+        let gaps = Vec::from_iter(
+            colors.iter().zip(expected.as_raw()).map(|(seen, expected)| usize::from(seen.abs_diff(*expected))),
+        );
+        let (mean, far) =
+            (gaps.iter().sum::<usize>() as f32 / gaps.len() as f32, gaps.iter().filter(|gap| **gap > 16).count());
+        assert!(
+            mean < 1.0 && far < gaps.len() / 200,
+            "{} is off by {mean} levels, and {far} values by over 16",
+            reference.display()
+        );
+        Ok(())
+    }
+
     /// The pixel in the direction of a point, which must be in sight.
     pub fn pixel_of(&self, point: Vec3) -> (u32, u32) {
         let seen = self.camera.rotation.conjugate() * (point - self.camera.position);
-        let share = Vec2::new(seen.x, -seen.y) / (-seen.z * (self.camera.field_of_view / 2.0).tan());
+        let half = self.camera.height.map_or(-seen.z * (self.camera.field_of_view / 2.0).tan(), |height| height / 2.0);
+        let share = Vec2::new(seen.x, -seen.y) / half;
         assert!(seen.z < 0.0 && share.abs().max_element() < 1.0, "{point} is out of sight");
         ((share + 1.0) * SIZE as f32 / 2.0).as_uvec2().into()
     }

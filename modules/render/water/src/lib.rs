@@ -1,128 +1,127 @@
-//! Draws the document's `water` boxes and `river` ribbons. Water does nothing to bodies.
+//! Draws the document's `water` boxes and `river` ribbons with a surface shader, and floats bodies on them.
 
+mod buoyancy;
+mod pool;
 mod river;
+mod waves;
 
 use std::rc::Rc;
 
-use mortise_drawing::{Attached, Cache, Geometry, Piece, Resource, Stage, report};
+use mortise_drawing::{Attached, Cache, Finish, FinishKey, Piece, Resource, Stage, with_record};
 use mortise_sdk::api::document::Document;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::renderer::{AlphaMode, Renderer};
+use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::api::{clock::Time, hook};
-use mortise_sdk::glam::{Affine3A, Quat, Vec3};
+use mortise_sdk::assets::{Alpha, Material};
+use mortise_sdk::glam::UVec2;
 use mortise_sdk::{Follower, Result, bytemuck};
-use serde::Deserialize;
 
+use crate::buoyancy::Buoyancy;
+use crate::pool::Pool;
 use crate::river::River;
+use crate::waves::Waves;
 
 mortise_sdk::module!(Water);
 
-const ROUGHNESS: f32 = 0.09;
-/// The height of a river's waves, in metres.
-const RIVER_WAVES: f32 = 0.05;
+/// The most metres of water that a ray is taken to pass through in a river, which has no bed of its own.
+const RIVER_THICKNESS: f32 = 3.0;
 
 struct Water {
     imports: Imports,
     show: Attached<Show>,
+    buoyancy: Buoyancy,
 }
 
-/// The `water` record.
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Pool {
-    size: Vec3,
-    surface_height: f32,
-    color: [f32; 4],
-    wave_amplitude: f32,
-    wave_speed: f32,
-}
-
-/// What the renderer has been told. Numbers in keys are `f32` bits.
+/// What the renderer has been told.
 struct Show {
     renderer: Renderer,
     document: Document,
     follower: Follower,
     stage: Stage,
-    cube: Cache<(), Resource>,
-    /// By their vertices.
+    shader: Rc<Resource>,
+    /// By their cells.
+    basins: Cache<UVec2, Resource>,
+    /// By the bits of their vertices.
     ribbons: Cache<Vec<u32>, Resource>,
-    /// By wave height, wave speed and whether both sides are drawn.
-    materials: Cache<(u32, u32, bool), Resource>,
+    materials: Cache<FinishKey, Resource>,
 }
 
 impl Water {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { imports, show: Attached::default() })
+        Ok(Self { buoyancy: Buoyancy::new(imports.document, imports.world), imports, show: Attached::default() })
     }
 }
 
 impl hook::Provider for Water {
     fn run(&mut self, name: &str, time: Time) -> Result<()> {
-        let Some(renderer) = self.imports.renderer.get() else { return Ok(()) };
-        match name {
-            "water-sync" => self.show.attach(renderer, || Ok(Show::new(renderer, &self.imports)))?.sync(&time),
-            _ => self.show.get().map_or(Ok(()), |show| show.stage.extract(&time).map(drop)),
+        match (name, self.imports.renderer.get()) {
+            ("buoyancy", _) => self.imports.physics.get().map_or(Ok(()), |physics| self.buoyancy.tick(physics, &time)),
+            ("water-sync", Some(renderer)) => {
+                self.show.attach(renderer, || Show::new(renderer, &self.imports))?.sync(&time)
+            }
+            _ => self.show.get().map_or(Ok(()), |show| show.stage.extract()),
         }
     }
 }
 
 impl Show {
-    fn new(renderer: Renderer, imports: &Imports) -> Self {
-        let (follower, cube, ribbons, materials) = Default::default();
-        let stage = Stage::new(renderer, imports.world);
-        Self { renderer, document: imports.document, follower, stage, cube, ribbons, materials }
+    fn new(renderer: Renderer, imports: &Imports) -> Result<Self> {
+        let (follower, basins, ribbons, materials) = Default::default();
+        let shader = Resource::new(renderer, renderer.create_surface("water.wgsl", include_str!("water.wgsl"))?).into();
+        Ok(Self {
+            renderer,
+            document: imports.document,
+            follower,
+            stage: Stage::new(renderer, imports.world),
+            shader,
+            basins,
+            ribbons,
+            materials,
+        })
     }
 
     fn sync(&mut self, time: &Time) -> Result<()> {
-        let dirty = self.follower.poll(self.document, time, &["water", "river"])?;
+        let (dirty, document) = (self.follower.poll(self.document, time, &["water", "river"])?, self.document);
         if dirty.reset {
             self.stage.clear();
         }
         for id in &dirty.ids {
-            let pieces =
-                [("water", self.pool(id)), ("river", self.river(id))].into_iter().filter_map(|(component, piece)| {
-                    piece.inspect_err(|error| report(self.document, id, component, error)).ok().flatten()
-                });
-            self.stage.show(id, pieces.collect());
+            let pieces = [
+                with_record(document, id, "water", |pool| self.pool(&pool)),
+                with_record(document, id, "river", |river| self.river(&river)),
+            ];
+            self.stage.show(id, pieces.into_iter().flatten().collect());
         }
         if dirty.reset || !dirty.ids.is_empty() {
-            self.cube.sweep();
+            self.basins.sweep();
             self.ribbons.sweep();
             self.materials.sweep();
         }
         Ok(())
     }
 
-    fn pool(&mut self, id: &str) -> Result<Option<Piece>> {
-        let Some(pool) = self.document.get::<Pool>(id, "water")? else { return Ok(None) };
-        // A box of no height would have no normals to tell its top by.
-        let size = pool.size.abs().max(Vec3::splat(1e-3));
-        let center = Vec3::Y * (pool.surface_height - size.y / 2.0);
-        Ok(Some(Piece {
-            mesh: self.cube.get((), |()| Geometry::cube().upload(self.renderer))?,
-            material: self.material(pool.wave_amplitude, pool.wave_speed, false)?,
-            local: Affine3A::from_scale_rotation_translation(size, Quat::IDENTITY, center),
-            tint: Color::from(pool.color).to_linear(),
-        }))
+    fn pool(&mut self, pool: &Pool) -> Result<Piece> {
+        let mesh = self.basins.get(pool.cells(), |cells| pool::basin(*cells).upload(self.renderer))?;
+        let material = self.material(pool.waves(), [0.0, pool.wave_speed, 2.0 * pool.size().y, 0.0], false)?;
+        Ok(Piece { local: pool.matrix(), tint: Color::from(pool.color).to_linear(), ..Piece::new(mesh, material) })
     }
 
-    fn river(&mut self, id: &str) -> Result<Option<Piece>> {
-        let Some(river) = self.document.get::<River>(id, "river")? else { return Ok(None) };
+    fn river(&mut self, river: &River) -> Result<Piece> {
         let ribbon = river.ribbon()?;
         let mesh =
             self.ribbons.get(bytemuck::cast_slice(&ribbon.vertices).to_vec(), |_| ribbon.upload(self.renderer))?;
-        let material = self.material(RIVER_WAVES, river.flow_speed, true)?;
-        Ok(Some(Piece { tint: Color::from(river.color).to_linear(), ..Piece::new(mesh, material) }))
+        let material = self.material(Waves::new(0.0, 1.0, 0.0), [river.flow_speed, 1.0, RIVER_THICKNESS, 1.0], true)?;
+        Ok(Piece { tint: Color::from(river.color).to_linear(), ..Piece::new(mesh, material) })
     }
 
-    fn material(&mut self, height: f32, speed: f32, two_sided: bool) -> Result<Rc<Resource>> {
-        let renderer = self.renderer;
-        self.materials.get((height.to_bits(), speed.to_bits(), two_sided), |_| {
-            let material = Resource::new(renderer, renderer.create_material(Color::WHITE, ROUGHNESS, 0.0)?);
-            renderer.set_material_alpha(material.handle(), AlphaMode::Blend, 0.0)?;
-            renderer.set_material_two_sided(material.handle(), two_sided)?;
-            renderer.set_material_ripples(material.handle(), height, speed)?;
-            Ok(material)
-        })
+    /// water.wgsl explains the settings.
+    fn material(&mut self, waves: Waves, settings: [f32; 4], two_sided: bool) -> Result<Rc<Resource>> {
+        let finish = Finish {
+            values: Material { alpha: Alpha::Blend, two_sided, ..Material::default() },
+            shader: Some(Rc::clone(&self.shader)),
+            parameters: [bytemuck::cast_slice(&waves.0), &settings[..]].concat(),
+            ..Finish::default()
+        };
+        self.materials.get(finish.key(), |_| finish.upload(self.renderer))
     }
 }

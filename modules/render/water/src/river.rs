@@ -19,29 +19,32 @@ pub struct River {
 }
 
 impl River {
-    /// A strip along a Catmull-Rom curve through the points, level from bank to bank.
-    pub fn ribbon(&self) -> Result<Geometry> {
+    /// Places in the middle of the surface, along a Catmull-Rom curve through the points, each with its width.
+    pub fn course(&self) -> Result<Vec<(Vec3, f32)>> {
         if self.points.len() < 2 {
             return Err(Error::invalid("it has fewer than two points").with_hint("add points to its `points`"));
         }
-        let last = STEPS * (self.points.len() - 1);
-        let samples: Vec<_> =
-            (0..=last).map(|index| self.sample(index / STEPS, (index % STEPS) as f32 / STEPS as f32)).collect();
-        let mut ribbon = Geometry::default();
-        let mut heading = Vec2::X;
-        for (index, (place, width)) in samples.iter().enumerate() {
+        let samples = (0..=STEPS * (self.points.len() - 1))
+            .map(|index| self.sample(index / STEPS, (index % STEPS) as f32 / STEPS as f32));
+        Ok(samples.map(|(place, width)| (place - Vec3::Y * self.depth, width.abs())).collect())
+    }
+
+    /// A strip that is level from bank to bank. Its texture coordinates are metres along it and across it.
+    pub fn ribbon(&self) -> Result<Geometry> {
+        let (course, mut ribbon) = (self.course()?, Geometry::default());
+        let (mut heading, mut along) = (Vec2::X, 0.0);
+        for (index, &(middle, width)) in course.iter().enumerate() {
             // Where the curve ends or stands still, it keeps the heading that it had.
-            if let Some((next, _)) = samples.get(index + 1) {
-                heading = (next - place).xz().normalize_or(heading);
+            let step = course.get(index + 1).map_or(Vec3::ZERO, |(next, _)| next - middle);
+            heading = step.xz().normalize_or(heading);
+            let across = Vec3::new(-heading.y, 0.0, heading.x);
+            for offset in [width / 2.0, -width / 2.0] {
+                ribbon.vertex(middle + across * offset, Vec3::Y, Vec2::new(along, offset));
             }
-            let half = Vec3::new(-heading.y, 0.0, heading.x) * width.abs() / 2.0;
-            let (middle, along) = (place - Vec3::Y * self.depth, index as f32 / last as f32);
-            ribbon.vertex(middle + half, Vec3::Y, Vec2::new(along, 0.0));
-            ribbon.vertex(middle - half, Vec3::Y, Vec2::new(along, 1.0));
+            along += step.length();
         }
-        ribbon
-            .indices
-            .extend((0..2 * last as u32).step_by(2).flat_map(|at| [at, at + 2, at + 1, at + 1, at + 2, at + 3]));
+        let corners = (0..2 * (course.len() as u32 - 1)).step_by(2);
+        ribbon.indices.extend(corners.flat_map(|at| [at, at + 2, at + 1, at + 1, at + 2, at + 3]));
         Ok(ribbon)
     }
 

@@ -7,21 +7,26 @@ use mortise_sdk::{Error, Result};
 
 use crate::check;
 
+/// Metres that an orthographic camera sees ahead.
+const ORTHOGRAPHIC_REACH: f32 = 10_000.0;
+
 /// A checked camera, with the size of its picture.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Eye {
     pub position: Vec3,
     pub rotation: Quat,
-    /// Half the picture's width and height, one metre ahead.
+    /// Half the picture's width and height: one metre ahead, or anywhere if it is orthographic.
     pub spread: Vec2,
     pub near: f32,
+    /// Only an orthographic camera has one.
+    pub far: Option<f32>,
     /// In pixels.
     pub size: (u32, u32),
 }
 
 impl Eye {
     pub fn new(camera: Camera, width: u32, height: u32) -> Result<Self> {
-        let Camera { position, rotation, field_of_view, near } = camera;
+        let Camera { position, rotation, field_of_view, near, height: metres } = camera;
         check::finite("the camera's position", &position.to_array())?;
         let rotation = Vec4::from(rotation).try_normalize().map(Quat::from_vec4).ok_or_else(|| {
             Error::invalid(format!("the camera's rotation is {rotation}")).with_hint("use a quaternion of unit length")
@@ -35,18 +40,31 @@ impl Eye {
                 Error::invalid(format!("the camera's near distance is {near}")).with_hint("make it more than 0")
             );
         }
-        let spread = (field_of_view / 2.0).tan() * Vec2::new(width as f32 / height as f32, 1.0);
-        Ok(Self { position, rotation, spread, near, size: (width, height) })
+        if let Some(metres) = metres.filter(|metres| !(*metres > 0.0 && metres.is_normal())) {
+            return Err(Error::invalid(format!("the camera's height is {metres}")).with_hint("make it more than 0"));
+        }
+        let half = metres.map_or((field_of_view / 2.0).tan(), |metres| metres / 2.0);
+        let (spread, far) =
+            (half * Vec2::new(width as f32 / height as f32, 1.0), metres.map(|_| near + ORTHOGRAPHIC_REACH));
+        Ok(Self { position, rotation, spread, near, far, size: (width, height) })
     }
 
     pub fn forward(&self) -> Vec3 {
         self.rotation * Vec3::NEG_Z
     }
 
-    /// Depth runs from 1 at the near distance to 0 at infinity, which keeps floats precise throughout.
+    /// What blended things are sorted by.
+    pub fn remoteness(&self, place: Vec3) -> f32 {
+        if self.far.is_some() { (place - self.position).dot(self.forward()) } else { place.distance(self.position) }
+    }
+
+    /// Depth runs from 1 at the near distance to 0 at the farthest, which keeps floats precise throughout.
     pub fn clip_from_world(&self) -> Mat4 {
-        let projection =
-            Mat4::from_cols(Vec4::X / self.spread.x, Vec4::Y / self.spread.y, Vec4::NEG_W, Vec4::Z * self.near);
+        let (z, w) = match self.far {
+            Some(far) => (Vec4::Z / (far - self.near), Vec4::Z * far / (far - self.near) + Vec4::W),
+            None => (Vec4::NEG_W, Vec4::Z * self.near),
+        };
+        let projection = Mat4::from_cols(Vec4::X / self.spread.x, Vec4::Y / self.spread.y, z, w);
         projection * Mat4::from_quat(self.rotation.conjugate()) * Mat4::from_translation(-self.position)
     }
 
@@ -60,7 +78,7 @@ impl Eye {
     /// Where a place in clip space is in the picture; none if it is not in front.
     pub fn pixel(&self, clip: Vec4) -> Option<Vec2> {
         let size = Vec2::new(self.size.0 as f32, self.size.1 as f32);
-        (clip.w >= self.near).then(|| (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) * size / 2.0)
+        (clip.z <= clip.w).then(|| (Vec2::new(clip.x, -clip.y) / clip.w + 1.0) * size / 2.0)
     }
 
     /// The left, top, width and height of the pixels within `margin` of a box; none if it is out of sight.
@@ -78,13 +96,13 @@ impl Eye {
     }
 }
 
-/// The four side planes of a projection, facing inwards.
-pub struct Frustum([Vec4; 4]);
+/// The planes of a projection at its four sides and at depth 0, facing inwards.
+pub struct Frustum(pub [Vec4; 5]);
 
 impl Frustum {
     pub fn new(clip_from_world: Mat4) -> Self {
-        let [x, y, w] = [0, 1, 3].map(|row| clip_from_world.row(row));
-        Self([w + x, w - x, w + y, w - y])
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_world.row(row));
+        Self([w + x, w - x, w + y, w - y, z])
     }
 
     pub fn may_show(&self, bounds: Bounds) -> bool {

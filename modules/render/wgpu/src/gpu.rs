@@ -1,9 +1,14 @@
 //! The device, with its errors turned into values.
 
+use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
 use mortise_sdk::{Error, Result, log};
 
+use crate::meter::Meter;
+
+/// The most threads that one dispatch of 256 a group can have.
+const MOST_THREADS: usize = 65_535 * 256;
 const DRIVER_HINT: &str = if cfg!(any(windows, target_vendor = "apple")) {
     "install or update the graphics driver"
 } else {
@@ -14,6 +19,10 @@ pub struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub meter: RefCell<Meter>,
+    pub pipelines_compiled: Cell<usize>,
+    /// Commands that go with the next submission.
+    pub waiting: RefCell<Vec<wgpu::CommandBuffer>>,
     /// The first error since the last [`Self::check`]. Later ones are mostly its echoes.
     error: Arc<Mutex<Option<Error>>>,
     loss: Arc<OnceLock<String>>,
@@ -31,13 +40,19 @@ impl Gpu {
             Error::unavailable("no graphics device was found").with_hint(DRIVER_HINT)
         })?;
         let name = adapter.get_info().name;
-        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let timing = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: wgpu::Features::INDIRECT_FIRST_INSTANCE | timing,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(|cause| {
             Error::unavailable(format!("the graphics device `{name}` cannot be opened: {cause}")).with_hint(DRIVER_HINT)
         })?;
         log::debug!("drawing with {name}");
 
-        let gpu = Self { adapter, device, queue, error: Arc::default(), loss: Arc::default() };
+        let (meter, pipelines_compiled, waiting, error, loss) = Default::default();
+        let gpu = Self { adapter, device, queue, meter, pipelines_compiled, waiting, error, loss };
         let (error, loss) = (Arc::clone(&gpu.error), Arc::clone(&gpu.loss));
         gpu.device.on_uncaptured_error(Arc::new(move |cause| {
             error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| describe(&cause));
@@ -82,9 +97,36 @@ impl Gpu {
         }
     }
 
-    /// The most bytes that one buffer can hold.
+    /// The most bytes that a shader can be given in one buffer.
     pub fn buffer_limit(&self) -> usize {
-        usize::try_from(self.device.limits().max_buffer_size).unwrap_or(usize::MAX)
+        let limits = self.device.limits();
+        usize::try_from(limits.max_buffer_size.min(limits.max_storage_buffer_binding_size)).unwrap_or(usize::MAX) & !3
+    }
+
+    /// Refuses more items of `size` bytes than one buffer holds, or one dispatch handles.
+    pub fn check_count(&self, what: &str, count: usize, size: usize) -> Result<()> {
+        let most = (self.buffer_limit() / size).min(MOST_THREADS);
+        if count > most {
+            return Err(Error::limit(format!("{count} {what} are too many for the device"))
+                .with_hint(format!("keep to {most}")));
+        }
+        Ok(())
+    }
+
+    /// The bytes that are allocated on the device, where its driver tells.
+    pub fn bytes(&self) -> Option<u64> {
+        self.device.generate_allocator_report().map(|report| report.total_allocated_bytes)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.flush()?;
+        let waited = self.device.poll(wgpu::PollType::wait_indefinitely());
+        waited.map(drop).map_err(|cause| Error::failed(format!("the graphics device did not finish: {cause}")))
+    }
+
+    pub fn shader(&self, label: &str, text: &str) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(text.into());
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
     }
 
     /// A zeroed buffer that can be written to.
@@ -111,64 +153,73 @@ impl Gpu {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
-    pub fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor::default())
-    }
-
-    pub fn submit(&self, encoder: wgpu::CommandEncoder) -> Result<()> {
-        self.queue.submit([encoder.finish()]);
-        self.check()
-    }
-
     /// Waits for all drawing, then hands over a texture's rows from the top.
     pub fn read(&self, texture: &wgpu::Texture, mut take_row: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let failed = |cause: &dyn std::fmt::Display| Error::failed(format!("the picture cannot be read back: {cause}"));
         let row_size = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
         let stride = row_size.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let size = stride as usize * texture.height() as usize;
-        let buffer = self.buffer("read-back", size, wgpu::BufferUsages::MAP_READ);
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
-        let mut encoder = self.encoder();
-        let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
-        encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
-        self.submit(encoder)?;
+        let bytes = self.fetch(stride as usize * texture.height() as usize, |encoder, buffer| {
+            encoder.copy_texture_to_buffer(
+                texture.as_image_copy(),
+                wgpu::TexelCopyBufferInfo { buffer, layout },
+                texture.size(),
+            );
+        })?;
+        bytes.chunks(stride as usize).try_for_each(|row| take_row(&row[..row_size as usize]))
+    }
 
+    /// Has `copy` fill a buffer of `size` bytes, and waits for that.
+    pub fn fetch(
+        &self,
+        size: usize,
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
+    ) -> Result<wgpu::BufferView> {
+        let failed = |cause: &dyn std::fmt::Display| Error::failed(format!("the device cannot be read back: {cause}"));
+        let (buffer, mut recorder) = (self.buffer("read-back", size, wgpu::BufferUsages::MAP_READ), self.record());
+        copy(&mut recorder.encoder, &buffer);
+        recorder.submit()?;
         let (sender, mapped) = mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = sender.send(outcome));
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|cause| failed(&cause))?;
+        self.wait()?;
         mapped.try_recv().map_err(|cause| failed(&cause))?.map_err(|cause| failed(&cause))?;
-        let bytes = buffer.get_mapped_range(..).map_err(|cause| failed(&cause))?;
-        bytes.chunks(stride as usize).try_for_each(|row| take_row(&row[..row_size as usize]))
+        buffer.get_mapped_range(..).map_err(|cause| failed(&cause))
+    }
+}
+
+/// A buffer for shaders that is replaced by a larger one when it is too small.
+pub struct Growing {
+    pub buffer: wgpu::Buffer,
+}
+
+impl Growing {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self::of_size(gpu, 256)
+    }
+
+    fn of_size(gpu: &Gpu, size: usize) -> Self {
+        use wgpu::BufferUsages as Usages;
+        Self { buffer: gpu.buffer("growing", size, Usages::STORAGE | Usages::COPY_SRC) }
+    }
+
+    /// Makes room for `size` bytes. If that takes a new buffer, of zeros, it gives the old one.
+    pub fn reserve(&mut self, gpu: &Gpu, size: usize) -> Option<wgpu::Buffer> {
+        let roomy = || Self::of_size(gpu, (size + size / 2).next_multiple_of(4).min(gpu.buffer_limit()));
+        (size as u64 > self.buffer.size()).then(|| std::mem::replace(self, roomy()).buffer)
+    }
+
+    /// The same, keeping what it holds.
+    pub fn extend(&mut self, gpu: &Gpu, size: usize) -> Result<()> {
+        let Some(old) = self.reserve(gpu, size) else { return Ok(()) };
+        let mut recorder = gpu.record();
+        recorder.encoder.copy_buffer_to_buffer(&old, 0, &self.buffer, 0, old.size());
+        recorder.submit()
     }
 }
 
 fn describe(cause: &wgpu::Error) -> Error {
     match cause {
         wgpu::Error::OutOfMemory { .. } => Error::limit("the graphics device is out of memory")
-            .with_hint("use smaller textures or a smaller window, or lower the renderer's `shadow-size` setting"),
+            .with_hint("use smaller textures or a smaller window, or lower the renderer's `quality` setting"),
         _ => Error::failed(format!("the graphics device refused a command: {}", cause.to_string().trim())),
     }
-}
-
-/// Begins a pass that draws on at most one colour target and one depth target.
-pub fn begin_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    color: Option<wgpu::RenderPassColorAttachment<'_>>,
-    depth: Option<(&wgpu::TextureView, wgpu::Operations<f32>)>,
-) -> wgpu::RenderPass<'a> {
-    let colors = [color];
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        color_attachments: if colors[0].is_some() { &colors } else { &[] },
-        depth_stencil_attachment: depth.map(|(view, operations)| wgpu::RenderPassDepthStencilAttachment {
-            view,
-            depth_ops: Some(operations),
-            stencil_ops: None,
-        }),
-        ..Default::default()
-    })
-}
-
-/// A colour target that starts as zeros.
-pub fn cleared(view: &wgpu::TextureView) -> wgpu::RenderPassColorAttachment<'_> {
-    wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: wgpu::Operations::default() }
 }

@@ -1,27 +1,25 @@
-//! The renderer: `mortise:renderer` on wgpu. It alone owns the graphics device.
+//! The renderer: `mortise:renderer` and `mortise:effects` on wgpu. It alone owns the graphics device.
 //!
 //! It knows nothing of the document or the world. Callers hand it meshes, materials and instances,
 //! and it draws only in a frame in which a view or an overlay was asked for.
 
-mod batch;
 mod camera;
 mod check;
+mod draw;
+mod effects;
 mod gpu;
+mod kernels;
 mod layouts;
-mod lighting;
-mod material;
-mod mesh;
+mod meter;
 mod overlay;
-mod painter;
 mod pipelines;
 mod provider;
 mod quality;
-mod rays;
-mod scene;
-mod shadows;
+mod recorder;
+mod shader;
 mod state;
+mod store;
 mod surface;
-mod texture;
 mod view;
 
 use mortise_sdk::api::{clock::Time, hook};
@@ -60,7 +58,7 @@ impl Renderer {
             self.epoch = self.epoch.wrapping_add(1 << LOSS_SHIFT);
             self.imports.host.wake()?;
         }
-        let open = || State::open(self.imports.window.get(), &self.settings, self.epoch);
+        let open = || State::open(self.imports.window.get(), &self.settings, self.epoch, self.imports.host.threads()?);
         self.state.get_or_insert_with(open).as_mut().map_err(|error| error.clone())
     }
 }
@@ -72,11 +70,14 @@ impl hook::Provider for Renderer {
             return Ok(());
         }
         let (host, state) = (self.imports.host, self.state()?);
-        if state.present(time.elapsed)? == Presented::TryAgain {
+        let is_profiling = host.is_profiling()?;
+        for (name, value) in state.begin_measuring(is_profiling) {
+            // There may be more passes than a module has counters.
+            _ = host.set_counter(&name, value);
+        }
+        if state.present(&time)? == Presented::TryAgain {
             host.wake()?;
         }
-        let (draws, triangles) = state.take_drawn();
-        host.set_counter("draws", draws as f64)?;
-        host.set_counter("triangles", triangles as f64)
+        Ok(())
     }
 }

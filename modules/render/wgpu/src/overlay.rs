@@ -9,10 +9,11 @@ use mortise_sdk::render::OverlayVertex;
 use mortise_sdk::{Error, Result};
 
 use crate::check;
-use crate::gpu::{Gpu, begin_pass, cleared};
+use crate::gpu::Gpu;
 use crate::pipelines::{Key, Pipelines};
-use crate::scene::{Resource, Scene};
-use crate::texture::Texture;
+use crate::recorder::cleared;
+use crate::store::texture::Texture;
+use crate::store::{Resource, Scene};
 use crate::view::View;
 
 /// Held until the frame is presented, since a caller may destroy its handle before then.
@@ -26,7 +27,7 @@ impl Picture {
     fn binding(&self) -> Option<wgpu::BindGroup> {
         match self {
             Self::Texture(texture) => Some(texture.flat.clone()),
-            Self::View(view) => view.borrow().picture().ok().map(|picture| picture.flat.clone()),
+            Self::View(view) => view.borrow().drawn().ok().map(|targets| targets.flat.clone()),
         }
     }
 }
@@ -101,15 +102,15 @@ impl Overlay {
         Ok(())
     }
 
-    pub fn draw(mut self, gpu: &Gpu, pipelines: &mut Pipelines, target: &wgpu::Texture) -> Result<()> {
+    pub fn draw(mut self, gpu: &Gpu, pipelines: &Pipelines, target: &wgpu::Texture) -> Result<()> {
         let (width, height) = (target.width(), target.height());
         let view = target.create_view(&wgpu::TextureViewDescriptor::default());
         let mut attachment = cleared(&view);
         attachment.ops.load = wgpu::LoadOp::Clear(wgpu::Color::BLACK);
-        let mut encoder = gpu.encoder();
-        let mut pass = begin_pass(&mut encoder, Some(attachment), None);
+        let mut recorder = gpu.record();
+        let mut pass = recorder.render("window", Some(attachment), None);
         if let Some(binding) = self.background.as_ref().and_then(Picture::binding) {
-            pass.set_pipeline(pipelines.get(Key::Fill(target.format())));
+            pass.set_pipeline(&pipelines.get(gpu, Key::Fill(target.format())));
             pass.set_bind_group(0, &binding, &[]);
             pass.draw(0..3, 0..1);
         }
@@ -120,7 +121,7 @@ impl Overlay {
             let vertices =
                 gpu.filled_buffer("overlay", bytemuck::cast_slice(&self.vertices), wgpu::BufferUsages::VERTEX);
             let indices = gpu.filled_buffer("overlay", bytemuck::cast_slice(&self.indices), wgpu::BufferUsages::INDEX);
-            pass.set_pipeline(pipelines.get(Key::Overlay(target.format())));
+            pass.set_pipeline(&pipelines.get(gpu, Key::Overlay(target.format())));
             pass.set_vertex_buffer(0, vertices.slice(..));
             pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
             for Run { picture, indices, clip: (left, top, right, bottom) } in self.runs {
@@ -133,6 +134,6 @@ impl Overlay {
             }
         }
         drop(pass);
-        gpu.submit(encoder)
+        recorder.submit()
     }
 }

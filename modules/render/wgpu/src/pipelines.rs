@@ -1,77 +1,73 @@
-//! Pipelines, each compiled when it is first needed.
+//! The pipelines that draw. Each is compiled once, when something first calls for it.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use mortise_sdk::assets::Vertex;
-use mortise_sdk::render::{Instance, OverlayVertex};
-use wgpu::{CompareFunction, TextureFormat, VertexStepMode, vertex_attr_array};
+use mortise_sdk::render::OverlayVertex;
+use mortise_sdk::{Context, Result};
+use wgpu::{
+    BlendFactor, BlendOperation, CompareFunction, RenderPipeline, TextureFormat, VertexStepMode, vertex_attr_array,
+};
 
 use crate::gpu::Gpu;
+use crate::kernels::{Kernels, joined};
 use crate::layouts::Layouts;
-use crate::material::Variant;
 use crate::quality::Quality;
-use crate::texture::{ENCODED, LINEAR};
+use crate::shader::Source;
+use crate::store::material::{Material, Variant};
+use crate::store::texture::{ENCODED, LIGHT};
 
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 pub const SILHOUETTE: TextureFormat = TextureFormat::R8Unorm;
-/// The two halves of an instance's owner.
-pub const OWNER: TextureFormat = TextureFormat::Rg32Uint;
+/// One more than an instance's place in the store.
+pub const NUMBER: TextureFormat = TextureFormat::R32Uint;
 
-const SCENE_SHADER: &str = concat!(
-    include_str!("shaders/lighting.wgsl"),
-    include_str!("shaders/shadow.wgsl"),
-    include_str!("shaders/sky.wgsl"),
-    include_str!("shaders/ripples.wgsl"),
-    include_str!("shaders/mesh.wgsl"),
-);
-const FLAT_SHADER: &str = include_str!("shaders/flat.wgsl");
-
-const MESH_BUFFERS: [Option<wgpu::VertexBufferLayout<'static>>; 2] = [
-    buffer::<Vertex>(
-        VertexStepMode::Vertex,
-        &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x4],
-    ),
-    buffer::<Instance>(
-        VertexStepMode::Instance,
-        &vertex_attr_array![4 => Float32x4, 5 => Float32x4, 6 => Float32x4, 7 => Float32x4, 8 => Uint32x2],
-    ),
+/// What the shaders of effects are followed by.
+pub const PRELUDE: &str = joined!("view", "frame", "lighting", "shadow", "panorama", "sky");
+const MESHES: &str = joined!("mesh", "backdrop");
+/// The two functions of a surface shader, for one that lacks them.
+const PLAIN_SURFACE: [(&str, &str); 2] = [
+    ("displace", "fn displace(corner: Corner) -> Corner { return corner; }\n"),
+    ("paint", "fn paint(point: Point, surface: Surface) -> Surface { return surface; }\n"),
 ];
-const OVERLAY_BUFFERS: [Option<wgpu::VertexBufferLayout<'static>>; 1] = [buffer::<OverlayVertex>(
-    VertexStepMode::Vertex,
-    &vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4],
-)];
 
-const fn buffer<T>(
-    step_mode: VertexStepMode,
-    attributes: &[wgpu::VertexAttribute],
-) -> Option<wgpu::VertexBufferLayout<'_>> {
-    Some(wgpu::VertexBufferLayout { array_stride: size_of::<T>() as u64, step_mode, attributes })
+const MESH_BUFFERS: [Option<wgpu::VertexBufferLayout<'static>>; 1] =
+    [buffer::<Vertex>(&vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Float32x4])];
+const OVERLAY_BUFFERS: [Option<wgpu::VertexBufferLayout<'static>>; 1] =
+    [buffer::<OverlayVertex>(&vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4])];
+
+const fn buffer<T>(attributes: &[wgpu::VertexAttribute]) -> Option<wgpu::VertexBufferLayout<'_>> {
+    Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<T>() as u64,
+        step_mode: VertexStepMode::Vertex,
+        attributes,
+    })
+}
+
+/// The kinds of light that a scene has, so that its pipelines pay for no others.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Lit {
+    pub shadows: bool,
+    pub lamps: bool,
+    pub sky_map: bool,
 }
 
 /// What meshes are drawn for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Purpose {
-    Color { shadows: bool },
+    Color(Lit),
     Shadow,
     Pick,
     Silhouette,
 }
 
-impl Purpose {
-    /// Whether it matters which side of a triangle is seen.
-    pub fn is_sided(self) -> bool {
-        matches!(self, Self::Color { .. } | Self::Pick)
-    }
-}
-
+/// The pipelines that draw no mesh.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Key {
-    Mesh {
-        purpose: Purpose,
-        variant: Variant,
-        mirrored: bool,
+    Backdrop {
+        sky_map: bool,
     },
-    Sky,
     SmoothEdges,
     Outline,
     /// A view that fills a window of this format.
@@ -79,166 +75,225 @@ pub enum Key {
     Overlay(TextureFormat),
 }
 
+/// The scene's shader with one `displace` and one `paint`, and the pipelines that were made of it.
+pub struct SurfaceShader {
+    module: wgpu::ShaderModule,
+    compiled: RefCell<HashMap<(Purpose, Variant), RenderPipeline>>,
+}
+
 /// What differs between pipelines.
 #[derive(Default)]
-struct Recipe<'a> {
-    groups: Vec<Option<&'a wgpu::BindGroupLayout>>,
-    buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
-    vertex: &'a str,
-    fragment: Option<&'a str>,
-    switches: Vec<(&'a str, bool)>,
-    primitive: wgpu::PrimitiveState,
-    depth: Option<wgpu::DepthStencilState>,
-    color: Option<TextureFormat>,
-    blended: bool,
+pub struct Recipe<'a> {
+    pub groups: Vec<Option<&'a wgpu::BindGroupLayout>>,
+    pub buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    pub vertex: &'a str,
+    pub fragment: Option<&'a str>,
+    pub switches: Vec<(&'a str, bool)>,
+    pub hides_backs: bool,
+    pub depth: Option<wgpu::DepthStencilState>,
+    pub color: Option<wgpu::ColorTargetState>,
+    /// None for one.
+    pub samples: Option<u32>,
 }
 
 pub struct Pipelines {
     pub layouts: Layouts,
-    quality: Quality,
-    device: wgpu::Device,
-    scene_shader: wgpu::ShaderModule,
+    pub kernels: Kernels,
+    pub quality: Quality,
+    plain: SurfaceShader,
     flat_shader: wgpu::ShaderModule,
-    compiled: HashMap<Key, wgpu::RenderPipeline>,
+    compiled: RefCell<HashMap<Key, RenderPipeline>>,
 }
 
 impl Pipelines {
     pub fn new(gpu: &Gpu, quality: Quality) -> Self {
-        let shader = |label, text: &'static str| {
-            let source = wgpu::ShaderSource::Wgsl(text.into());
-            gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
-        };
+        let plain = [PRELUDE, MESHES, PLAIN_SURFACE[0].1, PLAIN_SURFACE[1].1].concat();
         Self {
             layouts: Layouts::new(gpu, &quality),
+            kernels: Kernels::new(gpu, quality.samples),
             quality,
-            device: gpu.device.clone(),
-            scene_shader: shader("scene", SCENE_SHADER),
-            flat_shader: shader("flat", FLAT_SHADER),
-            compiled: HashMap::new(),
+            plain: SurfaceShader { module: gpu.shader("scene", &plain), compiled: RefCell::default() },
+            flat_shader: gpu.shader("flat", joined!("flat")),
+            compiled: RefCell::default(),
         }
     }
 
-    pub fn get(&mut self, key: Key) -> &wgpu::RenderPipeline {
-        if !self.compiled.contains_key(&key) {
-            self.compiled.insert(key, self.compile(key));
+    pub fn surface(&self, gpu: &Gpu, file: &str, text: &str) -> Result<SurfaceShader> {
+        let code = text.lines().filter_map(|line| line.split("//").next());
+        let words = Vec::from_iter(code.flat_map(|line| line.split([' ', '\t', '('])).filter(|word| !word.is_empty()));
+        let lacking = PLAIN_SURFACE.iter().filter(|(name, _)| !words.array_windows().any(|pair| pair == &["fn", name]));
+        let source =
+            Source::join([(file, text)], &lacking.fold([PRELUDE, MESHES].concat(), |all, (_, plain)| all + plain))?;
+        if let Some((_, global, span)) = source.bindings(&source.parse()?).next() {
+            let message = format!("`{}` is a binding that no material has", global.name.as_deref().unwrap_or_default());
+            return Err(source
+                .error([span], message)
+                .with_hint("use `material.parameters`, or the material's own textures"));
         }
-        &self.compiled[&key]
+        let shader = SurfaceShader { module: gpu.shader(file, &source.text), compiled: RefCell::default() };
+        self.mesh_of(gpu, &shader, Purpose::Color(Lit::default()), Variant::default());
+        gpu.check().within(file).map(|()| shader)
     }
 
-    fn compile(&self, key: Key) -> wgpu::RenderPipeline {
-        let flat = |fragment, format: TextureFormat| Recipe {
+    /// `is_closed` tells that the mesh has no holes, so that its back faces add nothing to a shadow.
+    pub fn mesh(&self, gpu: &Gpu, purpose: Purpose, material: &Material, is_closed: bool) -> RenderPipeline {
+        let full = material.variant();
+        // Passes that show no colour share pipelines between materials whose coverage is the same.
+        let coverage = if full.masked || full.blended { full } else { Variant::default() };
+        let variant = match purpose {
+            Purpose::Color(_) => full,
+            Purpose::Pick => Variant { two_sided: full.two_sided, ..coverage },
+            Purpose::Shadow => Variant { two_sided: full.two_sided || full.masked || !is_closed, ..coverage },
+            Purpose::Silhouette => Variant { two_sided: true, ..coverage },
+        };
+        self.mesh_of(gpu, material.surface.as_deref().unwrap_or(&self.plain), purpose, variant)
+    }
+
+    fn mesh_of(&self, gpu: &Gpu, shader: &SurfaceShader, purpose: Purpose, variant: Variant) -> RenderPipeline {
+        let compile =
+            || self.mesh_recipe(purpose, variant, std::ptr::eq(shader, &self.plain)).compile(gpu, &shader.module);
+        shader.compiled.borrow_mut().entry((purpose, variant)).or_insert_with(compile).clone()
+    }
+
+    pub fn get(&self, gpu: &Gpu, key: Key) -> RenderPipeline {
+        self.compiled.borrow_mut().entry(key).or_insert_with(|| self.compile(gpu, key)).clone()
+    }
+
+    fn compile(&self, gpu: &Gpu, key: Key) -> RenderPipeline {
+        let flat = |fragment, format: TextureFormat, blend| Recipe {
             groups: vec![Some(&self.layouts.flat)],
             vertex: "cover",
             fragment: Some(fragment),
             switches: vec![("TARGET_ENCODES", format.has_srgb_suffix())],
-            color: Some(format),
+            color: Some(wgpu::ColorTargetState { blend, ..format.into() }),
             ..Recipe::default()
         };
-        let (module, recipe) = match key {
-            Key::Mesh { purpose, variant, mirrored } => {
-                (&self.scene_shader, self.mesh_recipe(purpose, variant, mirrored))
+        let over = Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let recipe = match key {
+            Key::Backdrop { sky_map } => {
+                let recipe = Recipe {
+                    groups: vec![Some(&self.layouts.frame)],
+                    switches: vec![("SKY_MAP", sky_map)],
+                    depth: Some(depth_test(CompareFunction::GreaterEqual, false)),
+                    samples: Some(self.quality.samples),
+                    ..flat("backdrop", LIGHT, None)
+                };
+                return recipe.compile(gpu, &self.plain.module);
             }
-            Key::Sky => (&self.scene_shader, self.sky_recipe()),
-            Key::SmoothEdges => (&self.flat_shader, flat("smooth_edges", ENCODED)),
-            Key::Outline => (&self.flat_shader, Recipe { blended: true, ..flat("outline", ENCODED) }),
-            Key::Fill(format) => (&self.flat_shader, flat("paint", format)),
+            Key::SmoothEdges => flat("smooth_edges", ENCODED, None),
+            Key::Outline => flat("outline", ENCODED, over),
+            Key::Fill(format) => flat("paint", format, None),
             Key::Overlay(format) => {
-                let recipe =
-                    Recipe { vertex: "overlay", buffers: &OVERLAY_BUFFERS, blended: true, ..flat("paint", format) };
-                (&self.flat_shader, recipe)
+                Recipe { vertex: "overlay", buffers: &OVERLAY_BUFFERS, ..flat("paint", format, over) }
             }
         };
-        let constants: Vec<_> = recipe.switches.iter().map(|&(name, on)| (name, f64::from(on))).collect();
-        let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let blend = recipe.blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-        let target = [recipe.color.map(|format| wgpu::ColorTargetState { blend, ..format.into() })];
-        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &recipe.groups, ..Default::default() };
-        let in_scene = matches!(key, Key::Sky | Key::Mesh { purpose: Purpose::Color { .. }, .. });
-        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: recipe.fragment,
-            layout: Some(&self.device.create_pipeline_layout(&layout)),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: Some(recipe.vertex),
-                compilation_options: options(),
-                buffers: recipe.buffers,
-            },
-            fragment: recipe.fragment.map(|entry| wgpu::FragmentState {
-                module,
-                entry_point: Some(entry),
-                compilation_options: options(),
-                targets: if recipe.color.is_some() { &target } else { &[] },
-            }),
-            primitive: recipe.primitive,
-            depth_stencil: recipe.depth,
-            multisample: wgpu::MultisampleState {
-                count: if in_scene { self.quality.samples } else { 1 },
-                ..Default::default()
-            },
-            multiview_mask: None,
-            cache: None,
-        })
+        recipe.compile(gpu, &self.flat_shader)
     }
 
-    fn sky_recipe(&self) -> Recipe<'_> {
-        Recipe {
-            groups: vec![None, None, Some(&self.layouts.lighting)],
-            vertex: "sky_vertex",
-            fragment: Some("sky_fragment"),
-            depth: Some(depth_test(CompareFunction::GreaterEqual, false)),
-            color: Some(LINEAR),
-            ..Recipe::default()
-        }
-    }
-
-    fn mesh_recipe(&self, purpose: Purpose, variant: Variant, mirrored: bool) -> Recipe<'_> {
+    fn mesh_recipe(&self, purpose: Purpose, variant: Variant, is_plain: bool) -> Recipe<'_> {
+        let lit = if let Purpose::Color(lit) = purpose { lit } else { Lit::default() };
         let mut recipe = Recipe {
-            groups: vec![Some(&self.layouts.projection), Some(&self.layouts.material)],
+            groups: vec![
+                Some(&self.layouts.frame),
+                Some(&self.layouts.material),
+                Some(&self.layouts.projection),
+                Some(&self.layouts.instances),
+            ],
             buffers: &MESH_BUFFERS,
             vertex: "mesh_vertex",
             switches: vec![
-                ("SIDED", purpose.is_sided()),
-                ("MIRRORED", mirrored),
                 ("MASKED", variant.masked),
                 ("BLENDED", variant.blended),
                 ("TWO_SIDED", variant.two_sided),
+                ("UNLIT", variant.unlit),
+                ("EMISSIVE", variant.emissive),
                 ("TEXTURED", variant.textured),
+                ("MAPPED", variant.mapped),
+                ("NORMAL_MAPPED", variant.normal_mapped),
                 ("TILED", variant.tiled),
-                ("RIPPLED", variant.rippled),
+                ("SHEET", variant.sheet),
                 ("LAYERED", variant.layered),
-                ("SHADOWS", purpose == Purpose::Color { shadows: true }),
+                ("SHADOWS", lit.shadows),
+                ("LAMPS", lit.lamps),
+                ("SKY_MAP", lit.sky_map),
                 ("SOFT_SHADOWS", self.quality.soft_shadows),
             ],
-            primitive: wgpu::PrimitiveState {
-                front_face: if mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
-                cull_mode: (purpose.is_sided() && !variant.two_sided).then_some(wgpu::Face::Back),
-                ..Default::default()
-            },
+            hides_backs: !variant.two_sided,
             ..Recipe::default()
         };
         match purpose {
-            Purpose::Color { .. } => {
-                recipe.groups.push(Some(&self.layouts.lighting));
-                (recipe.fragment, recipe.color, recipe.blended) = (Some("shade"), Some(LINEAR), variant.blended);
+            Purpose::Color(_) => {
+                let blend = variant.blended.then(|| over_scene(variant.unlit));
+                (recipe.fragment, recipe.color) =
+                    (Some("shade"), Some(wgpu::ColorTargetState { blend, ..LIGHT.into() }));
                 recipe.depth = Some(depth_test(CompareFunction::GreaterEqual, !variant.blended));
+                recipe.samples = Some(self.quality.samples);
             }
             Purpose::Shadow => {
                 let bias = wgpu::DepthBiasState { constant: 4, slope_scale: 1.0, clamp: 0.0 };
                 recipe.depth = Some(wgpu::DepthStencilState { bias, ..depth_test(CompareFunction::LessEqual, true) });
-                (recipe.vertex, recipe.fragment) =
-                    if variant.masked { ("mesh_vertex", Some("cut_out")) } else { ("position_only", None) };
+                recipe.fragment = variant.masked.then_some("cut_out");
+                if is_plain && !variant.masked {
+                    recipe.vertex = "position_only";
+                }
             }
             Purpose::Pick => {
-                (recipe.fragment, recipe.color) = (Some("identify"), Some(OWNER));
-                recipe.depth = Some(depth_test(CompareFunction::GreaterEqual, true));
+                (recipe.fragment, recipe.color) = (Some("identify"), Some(NUMBER.into()));
+                recipe.depth = Some(depth_test(CompareFunction::GreaterEqual, !variant.blended));
             }
-            Purpose::Silhouette => (recipe.fragment, recipe.color) = (Some("silhouette"), Some(SILHOUETTE)),
+            Purpose::Silhouette => (recipe.fragment, recipe.color) = (Some("silhouette"), Some(SILHOUETTE.into())),
         }
         recipe
     }
 }
 
-fn depth_test(compare: CompareFunction, writes: bool) -> wgpu::DepthStencilState {
+impl Recipe<'_> {
+    pub fn compile(self, gpu: &Gpu, module: &wgpu::ShaderModule) -> RenderPipeline {
+        gpu.pipelines_compiled.update(|count| count + 1);
+        let constants: Vec<_> = self.switches.iter().map(|&(name, on)| (name, f64::from(on))).collect();
+        let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &self.groups, ..Default::default() };
+        let targets = Vec::from_iter(self.color.map(Some));
+        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: self.fragment,
+            layout: Some(&gpu.device.create_pipeline_layout(&layout)),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(self.vertex),
+                compilation_options: options(),
+                buffers: self.buffers,
+            },
+            fragment: self.fragment.map(|entry| wgpu::FragmentState {
+                module,
+                entry_point: Some(entry),
+                compilation_options: options(),
+                targets: &targets,
+            }),
+            primitive: wgpu::PrimitiveState {
+                cull_mode: self.hides_backs.then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: self.depth,
+            multisample: wgpu::MultisampleState { count: self.samples.unwrap_or(1), ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
+/// Blends premultiplied colour over the scene. What the scene's alpha says of the pixel (see mesh.wgsl) fades
+/// as it is covered, and an unlit colour adds its own share to be shown as it is.
+pub fn over_scene(is_unlit: bool) -> wgpu::BlendState {
+    let src_factor = if is_unlit { BlendFactor::One } else { BlendFactor::Zero };
+    let alpha = wgpu::BlendComponent {
+        src_factor,
+        dst_factor: BlendFactor::OneMinusSrcAlpha,
+        operation: BlendOperation::ReverseSubtract,
+    };
+    wgpu::BlendState { alpha, ..wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING }
+}
+
+pub fn depth_test(compare: CompareFunction, writes: bool) -> wgpu::DepthStencilState {
     wgpu::DepthStencilState {
         format: DEPTH,
         depth_write_enabled: Some(writes),

@@ -4,18 +4,23 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use mortise_sdk::api::math::{Bounds, Color};
-use mortise_sdk::api::renderer::{AlphaMode, Camera, Environment, MaterialLayer, OverlayDraw, Provider, SurfaceHit};
+use mortise_sdk::api::renderer::{
+    AlphaMode, Camera, Environment, MapKind, MaterialLayer, OverlayDraw, Provider, Sky, SurfaceHit, ToneCurve, Wrap,
+};
+use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{Vec2, Vec3, Vec4};
-use mortise_sdk::render::PointLight;
+use mortise_sdk::render::Light;
 use mortise_sdk::{Error, Result, Sink, items};
 
-use crate::batch::Batch;
 use crate::camera::Eye;
-use crate::material::{LAYERS, Material, Values};
-use crate::mesh::Mesh;
-use crate::scene::Resource;
-use crate::texture::Texture;
-use crate::{Renderer, check, lighting};
+use crate::draw::{lamps, uniform};
+use crate::layouts::Sampling;
+use crate::store::Resource;
+use crate::store::batch::Batch;
+use crate::store::material::{COLOR, LAYERS, Material, PARAMETERS, Values, WEIGHTS, place_of};
+use crate::store::mesh::Mesh;
+use crate::store::texture::Texture;
+use crate::{Renderer, check};
 
 impl Provider for Renderer {
     fn epoch(&mut self) -> Result<u32> {
@@ -36,13 +41,41 @@ impl Provider for Renderer {
 
     fn add_mesh_level(&mut self, mesh: u64, indices: &[u8], distance: f32) -> Result<()> {
         let state = self.state()?;
-        state.scene.revision += 1;
-        state.scene.mesh(mesh)?.add_level(&state.gpu, items(indices)?, distance)
+        state.scene.reshape();
+        state.scene.mesh(mesh)?.add_level(items(indices)?, distance)
+    }
+
+    fn set_mesh_rig(&mut self, mesh: u64, influences: &[u8], targets: &[u8]) -> Result<()> {
+        let state = self.state()?;
+        state.scene.mesh(mesh)?.set_rig(&state.gpu, items(influences)?, items(targets)?)
+    }
+
+    fn create_pose(&mut self, mesh: u64) -> Result<u64> {
+        let state = self.state()?;
+        let pose = state.scene.mesh(mesh)?.posable(&state.gpu)?;
+        state.insert(Resource::Mesh(Rc::new(pose)))
+    }
+
+    fn set_pose(&mut self, pose: u64, joints: &[u8], weights: &[u8]) -> Result<()> {
+        let scene = &mut self.state()?.scene;
+        scene.mesh(pose)?.set_pose(items(joints)?, items(weights)?).map(|()| scene.reshape())
     }
 
     fn create_texture(&mut self, width: u32, height: u32, pixels: &[u8], mipmaps: bool) -> Result<u64> {
         let state = self.state()?;
-        let texture = Texture::new(&state.gpu, &state.painter.pipelines.layouts, width, height, pixels, mipmaps)?;
+        let texture = Texture::colors(&state.gpu, &state.painter.pipelines.layouts, (width, height), pixels, mipmaps)?;
+        state.insert(Resource::Texture(Rc::new(texture)))
+    }
+
+    fn create_data_texture(&mut self, width: u32, height: u32, pixels: &[u8]) -> Result<u64> {
+        let state = self.state()?;
+        let texture = Texture::data(&state.gpu, &state.painter.pipelines.layouts, (width, height), pixels)?;
+        state.insert(Resource::Texture(Rc::new(texture)))
+    }
+
+    fn create_light_texture(&mut self, width: u32, height: u32, pixels: &[u8]) -> Result<u64> {
+        let state = self.state()?;
+        let texture = Texture::light(&state.gpu, &state.painter.pipelines.layouts, (width, height), items(pixels)?)?;
         state.insert(Resource::Texture(Rc::new(texture)))
     }
 
@@ -51,9 +84,9 @@ impl Provider for Renderer {
         let texture = state.scene.texture(texture)?;
         texture.write(&state.gpu, [x, y, width, height], pixels)?;
         // New glyphs in the interface's font are no reason to draw the scene again.
-        let uses = |batch: &Batch| batch.material.borrow().textures().any(|used| Rc::ptr_eq(used, &texture));
-        if state.scene.batches().any(|(_, batch)| uses(batch)) {
-            state.scene.revision += 1;
+        // Its handle and this call hold it, so a third holder is a material or an effect.
+        if Rc::strong_count(&texture) > 2 {
+            state.scene.reshape();
         }
         Ok(())
     }
@@ -69,7 +102,39 @@ impl Provider for Renderer {
     fn set_material_texture(&mut self, material: u64, texture: u64) -> Result<()> {
         let scene = &mut self.state()?.scene;
         let texture = scene.texture(texture)?;
-        scene.change_material(material, |material| material.texture = Some(texture))
+        scene.change_material(material, |material| material.textures[COLOR] = Some(texture))
+    }
+
+    fn set_material_map(&mut self, material: u64, kind: MapKind, texture: u64, strength: f32) -> Result<()> {
+        check::finite("the map's strength", &[strength])?;
+        let scene = &mut self.state()?.scene;
+        let texture = scene.texture(texture)?;
+        scene.change_material(material, |material| {
+            material.textures[place_of(kind)] = Some(texture);
+            match kind {
+                MapKind::Normal => material.values.normal_strength = strength,
+                MapKind::Occlusion => material.values.occlusion_strength = strength.clamp(0.0, 1.0),
+                MapKind::MetallicRoughness | MapKind::Emission => {}
+            }
+        })
+    }
+
+    fn set_material_sampling(&mut self, material: u64, across: Wrap, down: Wrap, pixelated: bool) -> Result<()> {
+        self.state()?
+            .scene
+            .change_material(material, |material| material.sampling = Some(Sampling::new(across, down, pixelated)))
+    }
+
+    fn set_material_sheet(&mut self, material: u64, columns: u32, rows: u32) -> Result<()> {
+        if columns == 0 || rows == 0 {
+            return Err(Error::invalid(format!("a sheet cannot have {columns} x {rows} cells"))
+                .with_hint("give at least 1 x 1"));
+        }
+        self.state()?.scene.change_material(material, |material| material.values.sheet = [columns, rows])
+    }
+
+    fn set_material_unlit(&mut self, material: u64, unlit: bool) -> Result<()> {
+        self.state()?.scene.change_material(material, |material| material.unlit = unlit)
     }
 
     fn set_material_alpha(&mut self, material: u64, mode: AlphaMode, cutoff: f32) -> Result<()> {
@@ -98,14 +163,6 @@ impl Provider for Renderer {
         self.state()?.scene.change_material(material, |material| material.values.repeats = repeats)
     }
 
-    fn set_material_ripples(&mut self, material: u64, height: f32, speed: f32) -> Result<()> {
-        check::finite("the material's ripples", &[height, speed])?;
-        self.state()?.scene.change_material(material, |material| {
-            (material.rippled, material.values.ripple_height, material.values.ripple_speed) =
-                (true, height.abs(), speed);
-        })
-    }
-
     fn set_material_layers(&mut self, material: u64, weights: u64, layers: Vec<MaterialLayer>) -> Result<()> {
         if layers.len() > LAYERS || layers.iter().any(|layer| !(layer.size > 0.0 && layer.size.is_normal())) {
             return Err(Error::invalid(format!("a material takes up to {LAYERS} layers, each with a size above 0")));
@@ -117,8 +174,30 @@ impl Provider for Renderer {
             values[index] = color.to_linear().with_w(1.0 / size);
             textures[index] = (texture != 0).then(|| scene.texture(texture)).transpose()?;
         }
-        let layers = Some((scene.texture(weights)?, textures));
-        scene.change_material(material, |material| (material.layers, material.values.layers) = (layers, values))
+        let weights = scene.texture(weights)?;
+        scene.change_material(material, |material| {
+            (material.textures[WEIGHTS], material.values.layers) = (Some(weights), values);
+            material.textures[WEIGHTS + 1..].swap_with_slice(&mut textures);
+        })
+    }
+
+    fn create_surface(&mut self, file: &str, text: &str) -> Result<u64> {
+        let state = self.state()?;
+        let surface = state.painter.pipelines.surface(&state.gpu, file, text)?;
+        state.insert(Resource::Surface(Rc::new(surface)))
+    }
+
+    fn set_material_surface(&mut self, material: u64, surface: u64, parameters: &[u8]) -> Result<()> {
+        let (given, scene) = (items::<f32>(parameters)?, &mut self.state()?.scene);
+        if given.len() > PARAMETERS {
+            return Err(Error::limit(format!("a surface takes {PARAMETERS} parameters, not {}", given.len())));
+        }
+        check::finite("a parameter", given)?;
+        let (surface, parameters) =
+            (scene.surface(surface)?, std::array::from_fn(|index| given.get(index).copied().unwrap_or(0.0)));
+        scene.change_material(material, |material| {
+            (material.surface, material.values.parameters) = (Some(surface), parameters)
+        })
     }
 
     fn create_batch(&mut self, mesh: u64, material: u64) -> Result<u64> {
@@ -128,15 +207,44 @@ impl Provider for Renderer {
 
     fn write_instances(&mut self, batch: u64, first: u32, instances: &[u8]) -> Result<()> {
         let state = self.state()?;
-        let owners_changed = state.scene.batch_mut(batch)?.write(&state.gpu, first as usize, items(instances)?)?;
-        state.scene.owners_revision += u64::from(owners_changed);
-        Ok(())
+        state.scene.write_instances(&state.gpu, batch, first as usize, items(instances)?)
     }
 
     fn truncate_batch(&mut self, batch: u64, count: u32) -> Result<()> {
+        self.state()?.scene.truncate_batch(batch, count as usize)
+    }
+
+    fn place_owners(&mut self, owners: &[u8], transforms: &[u8]) -> Result<()> {
+        let (owners, transforms, state) = (items::<u64>(owners)?, items::<Transform>(transforms)?, self.state()?);
+        if owners.len() != transforms.len() {
+            return Err(Error::invalid(format!(
+                "{} transforms were given for {} owners",
+                transforms.len(),
+                owners.len()
+            )));
+        }
+        state.scene.place(&state.gpu, owners, transforms)
+    }
+
+    fn hide_owners(&mut self, owners: &[u8], hidden: bool) -> Result<()> {
+        let (owners, state) = (items::<u64>(owners)?, self.state()?);
+        state.scene.places.check_room(&state.gpu, owners.iter().copied())?;
+        state.scene.places.hide(owners, hidden);
+        state.scene.reshape();
+        Ok(())
+    }
+
+    fn remove_owners(&mut self, owners: &[u8]) -> Result<()> {
         let scene = &mut self.state()?.scene;
-        scene.batch_mut(batch)?.truncate(count as usize);
-        scene.owners_revision += 1;
+        scene.places.remove(items(owners)?);
+        scene.reshape();
+        Ok(())
+    }
+
+    fn clear_owners(&mut self) -> Result<()> {
+        let scene = &mut self.state()?.scene;
+        scene.places.clear();
+        scene.reshape();
         Ok(())
     }
 
@@ -149,16 +257,55 @@ impl Provider for Renderer {
     }
 
     fn set_environment(&mut self, environment: Environment) -> Result<()> {
-        lighting::check_environment(&environment)?;
+        uniform::check_environment(&environment)?;
+        self.state().map(|state| state.scene.change_look(|look| look.environment = environment))
+    }
+
+    fn set_sky(&mut self, sky: Sky) -> Result<()> {
         let scene = &mut self.state()?.scene;
-        scene.revision += u64::from(scene.environment != environment);
-        scene.environment = environment;
+        let sky = match sky {
+            Sky::Gradient => uniform::Sky::Gradient,
+            Sky::Plain => uniform::Sky::Plain,
+            Sky::Map(map) => {
+                check::finite("the sky", &[map.intensity, map.turn])?;
+                let texture = scene.texture(map.texture)?;
+                uniform::Sky::Map(uniform::SkyMap {
+                    texture,
+                    intensity: map.intensity,
+                    turn: map.turn,
+                    with_sun: map.with_sun,
+                })
+            }
+        };
+        scene.change_look(|look| look.sky = sky);
         Ok(())
     }
 
-    fn set_point_lights(&mut self, lights: &[u8]) -> Result<()> {
-        let lights = items::<PointLight>(lights)?;
-        lighting::check_lights(lights)?;
+    fn set_height_fog(&mut self, density: f32, height: f32, falloff: f32) -> Result<()> {
+        check::finite("the fog", &[density, height, falloff])?;
+        let fog = [density.max(0.0), height, falloff.max(1e-3)];
+        self.state().map(|state| state.scene.change_look(|look| look.height_fog = fog))
+    }
+
+    fn set_exposure(&mut self, stops: f32, curve: ToneCurve) -> Result<()> {
+        check::finite("the exposure", &[stops])?;
+        self.state().map(|state| state.scene.change_look(|look| look.exposure = (stops.clamp(-32.0, 32.0), curve)))
+    }
+
+    fn set_bloom(&mut self, strength: f32) -> Result<()> {
+        check::finite("the bloom", &[strength])?;
+        self.state().map(|state| state.scene.change_look(|look| look.bloom = strength.max(0.0)))
+    }
+
+    fn set_ambient_occlusion(&mut self, strength: f32, radius: f32) -> Result<()> {
+        check::finite("the ambient occlusion", &[strength, radius])?;
+        let occlusion = [strength.clamp(0.0, 1.0), radius.max(1e-3)];
+        self.state().map(|state| state.scene.change_look(|look| look.occlusion = occlusion))
+    }
+
+    fn set_lights(&mut self, lights: &[u8]) -> Result<()> {
+        let lights = items::<Light>(lights)?;
+        lamps::check_lights(lights)?;
         let scene = &mut self.state()?.scene;
         scene.revision += u64::from(scene.lights != lights);
         lights.clone_into(&mut scene.lights);
@@ -171,11 +318,7 @@ impl Provider for Renderer {
 
     fn cast_ray(&mut self, origin: Vec3, direction: Vec3, ignored: &[u8]) -> Result<Option<SurfaceHit>> {
         check::finite("the ray", [origin, direction].map(<[f32; 3]>::from).as_flattened())?;
-        let (ignored, mut nearest) = (items(ignored)?, None);
-        for batch in self.state()?.scene.batches_mut() {
-            nearest = batch.cast(origin, direction, nearest.map_or(f32::MAX, |(reach, _)| reach), ignored).or(nearest);
-        }
-        Ok(nearest.map(|(_, hit)| hit))
+        Ok(self.state()?.scene.cast_ray(origin, direction, items(ignored)?))
     }
 
     fn owners_within(&mut self, view: u64, rectangle: (u32, u32, u32, u32), owners: &mut Sink<'_>) -> Result<()> {
@@ -184,14 +327,14 @@ impl Provider for Renderer {
         let (min, max) = (Vec2::new(left as f32, top as f32), Vec2::new(right as f32, bottom as f32));
         let (matrix, mut found) = (eye.clip_from_world(), Vec::new());
         for (_, batch) in scene.batches() {
-            let is_inside = |instance: &&_| {
-                let pixel =
-                    batch.bounds_of(instance).and_then(|bounds| eye.pixel(matrix * bounds.center().extend(1.0)));
+            let is_inside = |(index, _): &(usize, _)| {
+                let pixel = batch
+                    .bounds_of(&scene.places, *index)
+                    .and_then(|bounds| eye.pixel(matrix * bounds.center().extend(1.0)));
                 pixel.is_some_and(|pixel| pixel.cmpge(min).all() && pixel.cmple(max).all())
             };
-            found.extend(
-                batch.instances().iter().filter(is_inside).map(|instance| instance.owner).filter(|owner| *owner != 0),
-            );
+            let inside = batch.instances().iter().enumerate().filter(is_inside);
+            found.extend(inside.map(|(_, instance)| instance.owner).filter(|owner| *owner != 0));
         }
         found.sort_unstable();
         found.dedup();
@@ -224,7 +367,7 @@ impl Provider for Renderer {
         let state = self.state()?;
         let view = state.scene.view(view)?;
         state.draw(&view)?;
-        state.gpu.read(&view.borrow().picture()?.texture, |row| pixels.extend(row))
+        state.gpu.read(view.borrow().drawn()?.picture.texture(), |row| pixels.extend(row))
     }
 
     fn show_view(&mut self, view: u64) -> Result<()> {
@@ -244,6 +387,10 @@ impl Provider for Renderer {
         let state = self.state()?;
         state.require_window()?;
         state.overlay.add(&state.scene, items(vertices)?, items(indices)?, &draws, pixels_per_point)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.state()?.gpu.wait()
     }
 
     fn statistics(&mut self) -> Result<String> {

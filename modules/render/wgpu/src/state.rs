@@ -3,29 +3,32 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::window::Window;
+use mortise_sdk::render::TIME_PERIOD;
 use mortise_sdk::serde_json::{Value, json};
 use mortise_sdk::{Error, Result};
 
+use crate::draw::Painter;
+use crate::draw::uniform::Moment;
+use crate::effects::Effects;
 use crate::gpu::Gpu;
+use crate::meter;
 use crate::overlay::Overlay;
-use crate::painter::Painter;
 use crate::quality::Settings;
-use crate::scene::{Resource, Scene};
+use crate::store::{Resource, Scene};
 use crate::surface::{Acquired, Screen};
 use crate::view::View;
-
-/// Game time wraps after this many seconds, before an `f32` gets too coarse to move waves smoothly.
-const TIME_PERIOD: f64 = 4096.0;
 
 pub struct State {
     pub scene: Scene,
     pub painter: Painter,
+    pub effects: Effects,
     pub overlay: Overlay,
     screen: Option<Screen>,
     pub gpu: Gpu,
     /// Game time as of the last frame.
-    time: f32,
+    elapsed: f64,
     resources_created: usize,
     frames_presented: usize,
 }
@@ -39,18 +42,19 @@ pub enum Presented {
 }
 
 impl State {
-    pub fn open(window: Option<Window>, settings: &Settings, epoch: u32) -> Result<Self> {
+    pub fn open(window: Option<Window>, settings: &Settings, epoch: u32, threads: u32) -> Result<Self> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let mut screen = window.map(|window| Screen::new(instance.clone(), window));
         // The surface only guides the choice of device here. Its failure is reported when it is drawn on.
         let gpu = Gpu::open(&instance, screen.as_mut().and_then(|screen| screen.surface().ok()))?;
         Ok(Self {
-            scene: Scene::new(epoch),
+            scene: Scene::new(&gpu, epoch, threads),
             painter: Painter::new(&gpu, settings.quality(gpu.is_software(), screen.is_some()))?,
+            effects: Effects::default(),
             overlay: Overlay::default(),
             screen,
             gpu,
-            time: 0.0,
+            elapsed: 0.0,
             resources_created: 0,
             frames_presented: 0,
         })
@@ -69,12 +73,22 @@ impl State {
     }
 
     pub fn draw(&mut self, view: &RefCell<View>) -> Result<()> {
-        self.painter.draw(&self.gpu, &mut self.scene, &mut view.borrow_mut(), self.time)
+        self.painter.draw(&self.gpu, &mut self.scene, &self.effects, &mut view.borrow_mut())
     }
 
-    /// Does what was asked for in this frame, `elapsed` seconds into the game.
-    pub fn present(&mut self, elapsed: f64) -> Result<Presented> {
-        self.time = (elapsed % TIME_PERIOD) as f32;
+    /// The figures of an earlier frame, if any have come back.
+    pub fn begin_measuring(&self, is_wanted: bool) -> Vec<(String, f64)> {
+        self.gpu.meter.borrow_mut().begin(&self.gpu, is_wanted)
+    }
+
+    /// Does what was asked for in this frame.
+    pub fn present(&mut self, time: &Time) -> Result<Presented> {
+        let delta = (time.elapsed - std::mem::replace(&mut self.elapsed, time.elapsed)).max(0.0) as f32;
+        self.painter.moment = Moment { time: (time.elapsed % TIME_PERIOD) as f32, delta };
+        self.scene.follow(time);
+        self.scene.revision += u64::from(self.effects.sweep());
+        let started = self.painter.start_frame(&self.gpu, &mut self.scene, &self.effects);
+        self.scene.pace.ticks = 0;
         let overlay = std::mem::take(&mut self.overlay);
         let pending = self.scene.resources.iter().filter_map(|(_, resource)| match resource {
             Resource::View(view) if view.borrow().pending => Some(Rc::clone(view)),
@@ -82,13 +96,13 @@ impl State {
         });
         let pending: Vec<_> = pending.collect();
         // A view that fails must not keep the rest of the window from being drawn.
-        let views = pending.iter().map(|view| self.draw(view)).fold(Ok(()), Result::and);
+        let views = pending.iter().map(|view| self.draw(view)).fold(started, Result::and);
 
         let mut presented = Presented::Done;
         if let Some(screen) = self.screen.as_mut().filter(|_| overlay.is_wanted()) {
             match screen.acquire(&self.gpu)? {
                 Acquired::Frame(frame) => {
-                    overlay.draw(&self.gpu, &mut self.painter.pipelines, &frame.texture)?;
+                    overlay.draw(&self.gpu, &self.painter.pipelines, &frame.texture)?;
                     self.gpu.queue.present(frame);
                     self.gpu.check()?;
                     self.frames_presented += 1;
@@ -97,13 +111,9 @@ impl State {
                 Acquired::NotReady => presented = Presented::TryAgain,
             }
         }
+        meter::end_frame(&self.gpu)?;
+        self.gpu.flush()?;
         views.map(|()| presented)
-    }
-
-    /// The scene's draw calls and triangles since the last time.
-    pub fn take_drawn(&self) -> (usize, usize) {
-        let drawn = self.scene.batches().map(|(_, batch)| batch.drawn.take());
-        drawn.fold((0, 0), |sum, (draws, triangles)| (sum.0 + draws, sum.1 + triangles))
     }
 
     pub fn statistics(&self) -> Value {
@@ -115,8 +125,13 @@ impl State {
             "batches": self.scene.count("batch"),
             "instances": self.scene.batches().map(|(_, batch)| batch.instances().len()).sum::<usize>(),
             "views": self.scene.count("view"),
+            "effects": self.effects.count(),
+            "bytes": self.gpu.bytes(),
             "resources-created": self.resources_created,
-            "instances-uploaded": self.painter.instances_uploaded,
+            "instances-uploaded": self.scene.instances_uploaded,
+            "owners-placed": self.scene.owners_placed,
+            "pipelines-compiled": self.gpu.pipelines_compiled.get(),
+            "graphs-compiled": self.effects.graphs_compiled,
             "views-drawn": self.painter.views_drawn,
             "frames-presented": self.frames_presented,
         })

@@ -1,17 +1,16 @@
 //! An off-screen view: its camera, its targets and what it outlines.
 
-use std::collections::HashSet;
-use std::ops::Range;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use mortise_sdk::{Error, Result};
-use wgpu::TextureUsages;
+use wgpu::{TextureFormat, TextureUsages, TextureView};
 
 use crate::camera::Eye;
 use crate::gpu::Gpu;
-use crate::layouts::Layouts;
-use crate::pipelines::{DEPTH, SILHOUETTE};
-use crate::scene::Scene;
-use crate::texture::{LINEAR, Texture, attachment};
+use crate::pipelines::{DEPTH, Pipelines};
+use crate::store::Scene;
+use crate::store::texture::{ENCODED, LIGHT, attachment};
 
 #[derive(Default)]
 pub struct View {
@@ -42,8 +41,8 @@ impl View {
         self.eye.ok_or_else(never_drawn)
     }
 
-    pub fn picture(&self) -> Result<&Texture> {
-        self.targets.as_ref().map(|targets| &targets.picture).ok_or_else(never_drawn)
+    pub fn drawn(&self) -> Result<&Targets> {
+        self.targets.as_ref().ok_or_else(never_drawn)
     }
 
     pub fn set_outline(&mut self, owners: &[u64]) {
@@ -62,61 +61,71 @@ fn never_drawn() -> Error {
 #[derive(Default)]
 pub struct Outline {
     owners: HashSet<u64>,
-    /// Batches' handles, with runs of their instances.
-    runs: Vec<(u64, Range<u32>)>,
-    /// The scene's `owners_revision` when the runs were found.
+    /// Batches' handles, each with the index of an instance.
+    instances: Vec<(u64, u32)>,
+    /// The scene's `owners_revision` when those were found.
     found_at: Option<u64>,
 }
 
 impl Outline {
-    pub fn runs(&mut self, scene: &Scene) -> &[(u64, Range<u32>)] {
+    pub fn instances(&mut self, scene: &Scene) -> &[(u64, u32)] {
         if !self.owners.is_empty() && self.found_at != Some(scene.owners_revision) {
             self.found_at = Some(scene.owners_revision);
-            self.runs.clear();
+            self.instances.clear();
             for (handle, batch) in scene.batches() {
-                for (index, _) in
-                    (0..).zip(batch.instances()).filter(|(_, instance)| self.owners.contains(&instance.owner))
-                {
-                    match self.runs.last_mut() {
-                        Some((last, run)) if *last == handle && run.end == index => run.end += 1,
-                        _ => self.runs.push((handle, index..index + 1)),
-                    }
-                }
+                let owned = (0..).zip(batch.instances()).filter(|(_, instance)| self.owners.contains(&instance.owner));
+                self.instances.extend(owned.map(|(index, _)| (handle, index)));
             }
         }
-        &self.runs
+        &self.instances
     }
-}
-
-/// Where the scene is drawn before its edges are smoothed.
-pub enum Canvas {
-    Multisampled(wgpu::TextureView),
-    Filtered(Texture),
 }
 
 pub struct Targets {
     pub size: (u32, u32),
-    pub picture: Texture,
-    pub canvas: Canvas,
-    pub depth: wgpu::TextureView,
-    /// The shape of what is outlined, and its binding.
-    pub silhouette: (wgpu::TextureView, wgpu::BindGroup),
+    /// The finished picture, in sRGB.
+    pub picture: TextureView,
+    /// Binds that for the overlay.
+    pub flat: wgpu::BindGroup,
+    /// The scene in linear light.
+    pub light: TextureView,
+    /// What is drawn on in its place, if there are several samples a pixel.
+    pub multisampled: Option<TextureView>,
+    pub depth: TextureView,
+    /// Those that only some pictures need, by name and by how often they are halved.
+    spares: RefCell<HashMap<(&'static str, u32), TextureView>>,
 }
 
 impl Targets {
-    pub fn new(gpu: &Gpu, layouts: &Layouts, size: (u32, u32), samples: u32) -> Result<Self> {
-        let silhouette = attachment(gpu, size, SILHOUETTE, 1, TextureUsages::TEXTURE_BINDING);
-        let binding = layouts.bind_flat(gpu, &silhouette, &layouts.clamped);
+    pub fn new(gpu: &Gpu, pipelines: &Pipelines, size: (u32, u32)) -> Result<Self> {
+        let (samples, layouts) = (pipelines.quality.samples, &pipelines.layouts);
+        let readable = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC;
+        let picture = attachment(gpu, size, ENCODED, 1, readable | TextureUsages::STORAGE_BINDING);
         let targets = Self {
             size,
-            picture: Texture::target(gpu, layouts, size.0, size.1),
-            canvas: match samples {
-                1 => Canvas::Filtered(Texture::target(gpu, layouts, size.0, size.1)),
-                _ => Canvas::Multisampled(attachment(gpu, size, LINEAR, samples, TextureUsages::empty())),
-            },
-            depth: attachment(gpu, size, DEPTH, samples, TextureUsages::empty()),
-            silhouette: (silhouette, binding),
+            flat: layouts.bind_flat(gpu, &picture, &layouts.clamped),
+            picture,
+            light: attachment(gpu, size, LIGHT, 1, readable),
+            multisampled: (samples > 1).then(|| attachment(gpu, size, LIGHT, samples, TextureUsages::empty())),
+            depth: attachment(gpu, size, DEPTH, samples, TextureUsages::TEXTURE_BINDING),
+            spares: RefCell::default(),
         };
         gpu.check().map(|()| targets)
+    }
+
+    /// A texture to work in, which is made when it is first asked for.
+    pub fn spare(&self, gpu: &Gpu, name: &'static str, halvings: u32, format: TextureFormat) -> TextureView {
+        let make = || {
+            let storable = format.guaranteed_format_features(gpu.device.features()).allowed_usages
+                & TextureUsages::STORAGE_BINDING;
+            let size = (self.size.0.div_ceil(1 << halvings), self.size.1.div_ceil(1 << halvings));
+            attachment(gpu, size, format, 1, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | storable)
+        };
+        self.spares.borrow_mut().entry((name, halvings)).or_insert_with(make).clone()
+    }
+
+    /// The metres ahead of what is solid at each pixel.
+    pub fn metres(&self, gpu: &Gpu) -> TextureView {
+        self.spare(gpu, "metres", 0, TextureFormat::R32Float)
     }
 }

@@ -79,7 +79,8 @@ fn check_model(model: &Model, data: &[u8]) -> Result<()> {
     };
     model.images.iter().try_for_each(|image| check_image(image, data))?;
     model.parts.iter().try_for_each(|part| within("mesh", Some(part.mesh), model.meshes.len()))?;
-    model.materials.iter().try_for_each(|material| within("image", material.texture, model.images.len()))?;
+    let mut textures = model.materials.iter().flat_map(|material| material.textures());
+    textures.try_for_each(|texture| within("image", texture, model.images.len()))?;
     model.meshes.iter().try_for_each(|mesh| {
         within("material", mesh.material, model.materials.len())?;
         let highest = mesh.indices.read::<u32>(data)?.iter().max().map(|index| *index as usize);

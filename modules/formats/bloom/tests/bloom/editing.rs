@@ -62,18 +62,18 @@ fn mortises_own_components_travel_as_text() -> Result<()> {
 fn new_entities_and_copies_get_ids_of_their_own() -> Result<()> {
     let editor = Editor::new()?;
     editor.open_world(&cove())?;
-    let (empty, copy) = editor.document.edit("Add", |edit| {
-        let (empty, copy) = (edit.create_entity("Empty", "brook")?, edit.create_entity("Copy", SCENE_ROOT)?);
+    editor.document.edit("Add", |edit| {
+        let (_, copy) = (edit.create_entity("Empty", "brook")?, edit.create_entity("Copy", SCENE_ROOT)?);
         for component in edit.components("lights:palm")? {
             edit.put(&copy, &component, &editor.record("lights:palm", &component)?)?;
         }
-        Ok((empty, copy))
+        Ok(())
     })?;
     let world = editor.world()?;
-    assert_eq!((&world["entities"][2]["id"], &world["lights"][0]["id"]), (&json!(empty), &json!("palm")));
-    assert_eq!(world["lights"][1]["id"], copy);
+    assert_eq!((&world["entities"][2]["id"], &world["lights"][0]["id"]), (&json!("ent_0007"), &json!("palm")));
+    assert_eq!(world["lights"][1]["id"], "light_1");
     editor.scenes.open("out.world.json")?;
-    assert_eq!(editor.document.entity(&empty)?.unwrap().parent.as_deref(), Some("brook"));
+    assert_eq!(editor.document.entity("ent_0007")?.unwrap().parent.as_deref(), Some("brook"));
     editor.assert_survives()
 }
 
@@ -83,7 +83,7 @@ fn a_terrain_that_bloom_cannot_hold_fails_the_save_and_keeps_the_file() -> Resul
     editor.open_world(&cove())?;
     editor.document.edit("Resize", |edit| edit.set("terrain", "terrain", "width", &4))?;
     let error = editor.scenes.save("levels/in.world.json").unwrap_err();
-    assert!(error.message.contains("the terrain `Terrain`: the tiles do not make a grid of 4 by 2"), "{error}");
+    assert!(error.message.contains("the terrain `Terrain`: the tiles do not fit the terrain's size"), "{error}");
     assert_eq!(std::fs::read_to_string(editor.rig.project().join("levels/in.world.json"))?, cove());
     Ok(())
 }

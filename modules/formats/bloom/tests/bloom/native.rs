@@ -101,7 +101,8 @@ fn edits_made_in_bloom_win_over_what_was_carried() -> Result<()> {
     assert_near(&again["water"][0]["center"], [10.0, 1.0, -2.0]);
     assert_near(&again["rivers"][0]["controlPoints"][0], [10.0, 0.0, 0.0]);
     assert_near(&again["rivers"][0]["controlPoints"][1], [0.0, 0.0, 9.0]);
-    assert_eq!((&again["terrain"], &again["metadata"]["nextEntityId"]), (&world["terrain"], &json!("2")));
+    assert_eq!(again["terrain"], world["terrain"]);
+    assert_eq!(again["metadata"]["nextEntityId"], "5", "a counter is not wound back past the ids that it gave");
     Ok(())
 }
 

@@ -32,7 +32,7 @@ fn objects_become_records_that_their_modules_accept() -> Result<()> {
     assert_eq!(ids, ["scene", "terrain", "palm", "entities:scene", "lights:palm", "sea", "water:sea", "brook"]);
     assert_eq!(editor.record("palm", "transform")?["rotation"], json!([0, 5.4165, 0]));
     assert_eq!(editor.record("palm", "tags")?, json!({ "values": ["prop", "tree"] }));
-    assert_eq!(editor.record("entities:scene", "model")?["source"], "");
+    assert_eq!(editor.record("entities:scene", "model")?["source"], "assets/prefabs/hut.prefab.json");
     assert_eq!(editor.record("lights:palm", "light")?, json!({ "color": [1, 0.5, 0], "intensity": 2, "range": 6 }));
     assert_eq!(editor.record("sea", "water")?["surface-height"], 0.55);
     assert_eq!(editor.record("brook", "river")?["points"], json!([[0, 0, 0], [4, 0.1, 1]]));

@@ -4,7 +4,7 @@ use mortise_sdk::{Error, Result};
 
 use crate::{load, start};
 
-/// Each sample's vertices, triangles and base colour images.
+/// Each sample's vertices, triangles and images.
 const SAMPLES: [(&str, u64, u64, usize); 15] = [
     ("Box.glb", 24, 12, 0),
     ("Box.gltf", 24, 12, 0),
@@ -13,11 +13,11 @@ const SAMPLES: [(&str, u64, u64, usize); 15] = [
     ("TextureCoordinateTest.glb", 20, 10, 1),
     ("SimpleSparseAccessor.gltf", 14, 12, 0),
     ("TriangleWithoutIndices.gltf", 3, 1, 0),
-    ("Box With Spaces/Box With Spaces.gltf", 24, 12, 1),
+    ("Box With Spaces/Box With Spaces.gltf", 24, 12, 3),
     ("Unicode❤♻Test/Unicode❤♻Test.gltf", 4, 2, 1),
     ("NegativeScaleTest.glb", 2032, 3884, 2),
     ("OrientationTest.glb", 1048, 524, 0),
-    ("AlphaBlendModeTest.glb", 137, 61, 2),
+    ("AlphaBlendModeTest.glb", 137, 61, 4),
     ("SimpleSkin/SimpleSkin.gltf", 10, 8, 0),
     ("Fox.glb", 1728, 576, 1),
     ("AnimatedMorphCube.glb", 24, 12, 0),

@@ -1,41 +1,6 @@
-// The light of one view, and how a metallic-roughness surface answers it. Colours are linear.
-// A light's value is the brightness of a white, matt surface that faces it.
+// How a metallic-roughness surface answers the light.
 
-struct PointLight {
-    position: vec3f,
-    inverse_range: f32,
-    color: vec3f,
-}
-
-struct Lighting {
-    sun_from_world: mat4x4f,
-    // Each is its centre (x, y), the inverse of half its side, and the size of a texel.
-    cascades: array<vec4f, 4>,
-    eye: vec3f,
-    time: f32,
-    // `forward` plus or minus `right` and `up` are the rays through the picture's edges.
-    right: vec3f,
-    fog_start: f32,
-    up: vec3f,
-    // The inverse of the distance over which fog thickens; 0 for none.
-    fog_scale: f32,
-    forward: vec3f,
-    shadow_size: f32,
-    towards_sun: vec3f,
-    light_count: u32,
-    sun: vec3f,
-    last_cascade: u32,
-    zenith: vec3f,
-    horizon: vec3f,
-    nadir: vec3f,
-    ambient_above: vec3f,
-    ambient_below: vec3f,
-    lights: array<PointLight, 64>,
-}
-
-@group(2) @binding(0) var<uniform> lighting: Lighting;
-
-struct Surface {
+struct Shading {
     normal: vec3f,
     towards_eye: vec3f,
     // The cosine between those two.
@@ -52,71 +17,79 @@ struct Light {
 }
 
 // GGX with Hammon's height-correlated visibility and Schlick's Fresnel term.
-fn direct(surface: Surface, towards_light: vec3f, color: vec3f) -> Light {
-    let incidence = saturate(dot(surface.normal, towards_light));
-    let between = towards_light + surface.towards_eye;
+fn direct_light(shading: Shading, towards_light: vec3f, color: vec3f) -> Light {
+    let incidence = saturate(dot(shading.normal, towards_light));
+    let between = towards_light + shading.towards_eye;
     let halfway = between * inverseSqrt(dot(between, between) + 1e-8);
-    let alignment = saturate(dot(surface.normal, halfway));
-    let alpha = surface.roughness * surface.roughness;
+    let alignment = saturate(dot(shading.normal, halfway));
+    let alpha = shading.roughness * shading.roughness;
     let spread = alpha / (alignment * alignment * (alpha * alpha - 1.0) + 1.0);
-    let visibility = 0.5 / mix(2.0 * incidence * surface.facing, incidence + surface.facing, alpha);
+    let visibility = 0.5 / mix(2.0 * incidence * shading.facing, incidence + shading.facing, alpha);
     let grazing = fifth_power(1.0 - saturate(dot(halfway, towards_light)));
     // A rough surface never becomes a whole mirror, however low the light.
-    let fresnel = mix(surface.reflectance, max(surface.reflectance, vec3(1.0 - surface.roughness)), grazing);
+    let fresnel = mix(shading.reflectance, max(shading.reflectance, vec3(1.0 - shading.roughness)), grazing);
     let received = color * incidence;
     return Light(received, received * fresnel * min(spread * spread * visibility, 64.0));
 }
 
-fn point_lights(surface: Surface, position: vec3f) -> Light {
+// The lamps that reach the cluster of a pixel. `normal` is the one that shadows are lifted along.
+fn lamp_light(shading: Shading, position: vec3f, normal: vec3f, pixel: vec2f) -> Light {
     var sum = Light();
-    for (var index = 0u; index < lighting.light_count; index++) {
-        let lamp = lighting.lights[index];
-        let offset = lamp.position - position;
-        let span = length(offset) + 1e-5;
-        let falloff = saturate(1.0 - span * lamp.inverse_range);
-        let light = direct(surface, offset / span, lamp.color * falloff * falloff);
-        sum.diffuse += light.diffuse;
-        sum.specular += light.specular;
+    if !LAMPS {
+        return sum;
+    }
+    let slice = log2(max(depth_of(position) / FIRST_SLICE, 1.0)) * view.slices_per_octave;
+    let cell = min(vec3u(vec3(pixel / view.size * vec2f(CLUSTERS.xy), slice)), CLUSTERS - 1u);
+    let words = (view.lamp_count + 31u) / 32u;
+    let first = ((cell.z * CLUSTERS.y + cell.y) * CLUSTERS.x + cell.x) * words;
+    for (var word = 0u; word < words; word++) {
+        for (var bits = clusters[first + word]; bits != 0u; bits &= bits - 1u) {
+            let lamp = lamps[32u * word + firstTrailingBit(bits)];
+            let offset = lamp.position - position;
+            let span = length(offset) + 1e-5;
+            let cone = saturate(dot(offset, lamp.direction) / -span * lamp.cone_scale + lamp.cone_offset);
+            let falloff = saturate(1.0 - span / lamp.range) * cone;
+            var share = falloff * falloff;
+            if share > 0.0 && lamp.first_face >= 0 {
+                share *= lamp_shadow(lamp, position + normal * (2.0 * span * lamp.texel));
+            }
+            let light = direct_light(shading, offset / span, lamp.color * share);
+            sum.diffuse += light.diffuse;
+            sum.specular += light.specular;
+        }
     }
     return sum;
 }
 
-fn hemisphere(height: f32) -> vec3f {
-    return mix(lighting.ambient_below, lighting.ambient_above, 0.5 + 0.5 * height);
+// What a matt surface gets from all around.
+fn ambient_light(normal: vec3f) -> vec3f {
+    if has_sky_map() {
+        return blurred_sky(normal, 4);
+    }
+    return mix(view.ambient_below, view.ambient_above, 0.5 + 0.5 * normal.y);
 }
 
 // The share of even surroundings that a surface reflects, by Karis's fit of the split sum.
-fn reflectivity(surface: Surface) -> vec3f {
-    let fit = surface.roughness * vec4(-1.0, -0.0275, -0.572, 0.022) + vec4(1.0, 0.0425, 1.04, -0.04);
-    let grazing = min(fit.x * fit.x, exp2(-9.28 * surface.facing)) * fit.x + fit.y;
-    return surface.reflectance * (fit.z - 1.04 * grazing) + max(fit.w + 1.04 * grazing, 0.0);
+fn reflectivity(shading: Shading) -> vec3f {
+    let fit = shading.roughness * vec4(-1.0, -0.0275, -0.572, 0.022) + vec4(1.0, 0.0425, 1.04, -0.04);
+    let grazing = min(fit.x * fit.x, exp2(-9.28 * shading.facing)) * fit.x + fit.y;
+    return shading.reflectance * (fit.z - 1.04 * grazing) + max(fit.w + 1.04 * grazing, 0.0);
 }
 
-// What a surface mirrors: sky over ground if it is smooth, blurring to the ambient light if it is rough.
-fn surroundings(surface: Surface) -> vec3f {
-    let ray = reflect(-surface.towards_eye, surface.normal);
-    let blur = 0.02 + surface.roughness * surface.roughness * 2.0;
+// What a surface mirrors: the sky if it is smooth, blurring to the ambient light if it is rough.
+fn surroundings(shading: Shading) -> vec3f {
+    let ray = reflect(-shading.towards_eye, shading.normal);
+    if has_sky_map() {
+        let level = min(4.0 * shading.roughness, 3.999);
+        let sharper = select(blurred_sky(ray, max(i32(level) - 1, 0)), sharp_sky(ray), level < 1.0);
+        return mix(sharper, blurred_sky(ray, i32(level)), fract(level));
+    }
+    let blur = 0.02 + shading.roughness * shading.roughness * 2.0;
     // A real sky has clouds in it. A purely blue one would turn gold green.
     let sky = sky_gradient(ray);
-    let clouded = mix(sky, vec3(max(max(sky.r, sky.g), sky.b)), 0.4 * surface.reflectance.r);
-    let sharp = mix(lighting.ambient_below, clouded, smoothstep(-blur, blur, ray.y));
-    return mix(sharp, hemisphere(ray.y), surface.roughness);
-}
-
-// Takes out some of the grey sheen that every surface has, which would dull authored colours.
-fn tone_map(color: vec3f) -> vec3f {
-    const SHEEN = 0.01;
-    let least = min(min(color.r, color.g), min(color.b, 2.0 * SHEEN));
-    return roll_off(color - least + least * least / (4.0 * SHEEN));
-}
-
-// Leaves colours as they are up to a knee, and above it compresses them and pales them towards white.
-fn roll_off(color: vec3f) -> vec3f {
-    const KNEE = 0.7;
-    const ROOM = 1.0 - KNEE;
-    let peak = max(max(color.r, color.g), max(color.b, KNEE));
-    let mapped = 1.0 - ROOM * ROOM / (peak - KNEE + ROOM);
-    return mix(vec3(mapped), color * (mapped / peak), 1.0 / (0.25 * (peak - mapped) + 1.0));
+    let clouded = mix(sky, vec3(max(max(sky.r, sky.g), sky.b)), 0.4 * shading.reflectance.r);
+    let sharp = mix(view.ambient_below, clouded, smoothstep(-blur, blur, ray.y));
+    return mix(sharp, ambient_light(ray), shading.roughness);
 }
 
 fn fifth_power(value: f32) -> f32 {

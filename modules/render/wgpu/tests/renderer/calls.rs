@@ -18,7 +18,7 @@ fn only_what_changed_is_uploaded_and_drawn() -> Result<()> {
     let (batch, _) = add(renderer, &Geometry::cube(), &row)?;
     let work = || studio.figures(["instances-uploaded", "views-drawn"]);
     studio.rig.frame()?;
-    assert_eq!(work()?, [0, 0], "nothing was asked for");
+    assert_eq!(work()?, [1000, 0], "no view was asked for");
 
     let front = camera(Vec3::Z * 8.0, Vec3::ZERO);
     renderer.draw_view(studio.view, front, 64, 64)?;
@@ -81,7 +81,7 @@ fn bad_arguments_are_refused_and_change_nothing() -> Result<()> {
             "instance 1",
         ),
         (renderer.set_environment(Environment { fog_end: f32::INFINITY, ..PLAIN_DAY }), Invalid, "inf"),
-        (renderer.set_point_lights(&[0.0_f32; 7]), Invalid, "PointLight"),
+        (renderer.set_lights(&[0.0_f32; 7]), Invalid, "Light"),
         (renderer.draw_view(view, front, 0, 10), Invalid, "0 x 10"),
         (renderer.draw_view(view, Camera { field_of_view: 60.0, ..front }, 8, 8), Invalid, "field of view"),
         (renderer.draw_view(view, Camera { near: 0.0, ..front }, 8, 8), Invalid, "near"),

@@ -1,6 +1,9 @@
 //! The renderer through the real kernel, judged by its pixels.
 
 mod calls;
+mod effects;
+mod grading;
+mod owners;
 mod pictures;
 #[cfg(target_os = "linux")]
 mod window;

@@ -5,7 +5,7 @@ use mortise_sdk::Result;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::{AlphaMode, Environment};
 use mortise_sdk::glam::{IVec3, Vec3, vec2, vec3};
-use mortise_sdk::render::PointLight;
+use mortise_sdk::render::Light;
 use mortise_studio::{SIZE, Studio, camera};
 
 use crate::{GREEN, GREY, PLAIN_DAY, RED, add, block, floor};
@@ -52,7 +52,7 @@ fn slanted_edges_are_smoothed() -> Result<()> {
         let night = Environment { sky_color: Color::rgb(0.0, 0.0, 0.0), sun_intensity: 0.0, ..PLAIN_DAY };
         studio.renderer.set_environment(night)?;
         let (_, material) = add(studio.renderer, &square(), &[block(Vec3::ZERO, Vec3::ONE, GREY, 1)])?;
-        studio.renderer.set_material_emission(material, Color::WHITE, 4.0)?;
+        studio.renderer.set_material_emission(material, Color::WHITE, 2.0)?;
         let photo = studio.photo("edges", camera(vec3(1.0, 1.0, 1.5), Vec3::ZERO))?;
         let between = photo.pixels.iter().filter(|pixel| (40..215).contains(&pixel[0])).count();
         assert!(between > 60, "{settings:?}: only {between} pixels are partly covered");
@@ -68,14 +68,70 @@ fn a_point_light_brightens_only_what_is_in_range() -> Result<()> {
     let above = camera(Vec3::Y * 15.0, Vec3::ZERO);
     let dark = studio.photo("unlit", above)?;
     // More lights than a view takes: the one that matters is the nearest, and the last.
-    let lamp = PointLight { position: Vec3::Y, range: 4.0, color: Vec3::X, intensity: 1.0 };
-    let mut lights = vec![PointLight { position: Vec3::Y * -30.0, ..lamp }; 100];
+    let lamp = Light { position: Vec3::Y, range: 4.0, color: Vec3::X, intensity: 1.0, ..Light::default() };
+    let mut lights = vec![Light { position: Vec3::Y * -30.0, ..lamp }; 3000];
     lights.push(lamp);
-    studio.renderer.set_point_lights(&lights)?;
+    studio.renderer.set_lights(&lights)?;
     let lit = studio.photo("point-light", above)?;
     assert_eq!(lit.hue_at(Vec3::ZERO), "red");
     assert!(lit.color_at(Vec3::ZERO).x > lit.color_at(Vec3::X * 2.0).x + 30);
     assert_eq!(lit.color_at(Vec3::X * 4.5), dark.color_at(Vec3::X * 4.5));
+    Ok(())
+}
+
+#[test]
+fn each_of_many_lights_reaches_its_own_patch() -> Result<()> {
+    let studio = Studio::new(&[])?;
+    add(studio.renderer, &Geometry::cube(), &[floor()])?;
+    studio.renderer.set_environment(Environment { sun_intensity: 0.0, ambient_intensity: 0.0, ..PLAIN_DAY })?;
+    let spot = |index: usize| vec3((index % 15) as f32 - 7.0, 0.0, (index / 15) as f32 - 7.0) * 2.0;
+    let light = |index| Light {
+        position: spot(index) + Vec3::Y * 0.3,
+        range: 1.0,
+        color: Vec3::AXES[index % 7 % 3],
+        intensity: 2.0,
+        ..Light::default()
+    };
+    studio.renderer.set_lights(&Vec::from_iter((0..225).map(light)))?;
+    let photo = studio.photo("many-lights", camera(vec3(0.0, 36.0, 16.0), Vec3::ZERO))?;
+    for index in 0..225 {
+        assert_eq!(photo.hue_at(spot(index)), ["red", "green", "blue"][index % 7 % 3], "light {index}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_spot_keeps_to_its_cone_and_lamps_cast_shadows_every_way() -> Result<()> {
+    let studio = Studio::new(&[])?;
+    let sides = [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z];
+    let posts = sides.map(|side| block(side * 1.5 + Vec3::Y * 0.5, vec3(0.6, 1.0, 0.6), GREY, 2));
+    add(studio.renderer, &Geometry::cube(), &[&posts[..], &[floor()]].concat())?;
+    studio.renderer.set_environment(Environment { sun_intensity: 0.0, ambient_intensity: 0.02, ..PLAIN_DAY })?;
+    let (above, lamp) = (
+        camera(Vec3::Y * 12.0, Vec3::ZERO),
+        Light { position: Vec3::Y * 1.2, range: 12.0, color: Vec3::X, intensity: 2.0, ..Light::default() },
+    );
+    for (shadows, behind) in [(0, "red"), (1, "none")] {
+        studio.renderer.set_lights(&[Light { shadows, ..lamp }])?;
+        let photo = studio.photo("lamp-shadows", above)?;
+        assert_eq!(
+            (sides.map(|side| photo.hue_at(side * 3.0)), photo.hue_at(vec3(2.0, 0.0, 2.0))),
+            ([behind; 4], "red")
+        );
+    }
+    studio.renderer.set_lights(&[Light {
+        position: Vec3::Y * 4.0,
+        direction: Vec3::NEG_Y,
+        cone: 0.7,
+        softness: 0.1,
+        shadows: 1,
+        ..lamp
+    }])?;
+    let photo = studio.photo("spot", above)?;
+    assert_eq!(
+        [vec3(1.8, 0.0, 1.8), vec3(2.8, 0.0, 2.8), Vec3::X * 2.25].map(|place| photo.hue_at(place)),
+        ["red", "none", "none"]
+    );
     Ok(())
 }
 
