@@ -130,8 +130,8 @@ pub mod tests {
         bundle(&workspace, &workspace.bundle_folder(), Guests::Skipped, read).unwrap();
 
         let packages = Bundle::open(&root.path().join("elsewhere/lib/mortise")).unwrap().packages().unwrap();
-        let [clock] = &packages[..] else { panic!("{packages:?}") };
-        assert_eq!(&*clock.manifest.name, "mortise/clock");
+        let [example, clock] = &packages[..] else { panic!("{packages:?}") };
+        assert_eq!([&*example.manifest.name, &*clock.manifest.name], ["example/both", "mortise/clock"]);
         assert_eq!(read(&clock.folder.join(&clock.manifest.artifacts[NATIVE_TARGET].file)).unwrap(), b"mortise_clock");
     }
 
@@ -140,7 +140,8 @@ pub mod tests {
         let root = tempfile::tempdir().unwrap();
         let mut workspace = built_checkout(root.path()).unwrap();
         workspace.crates[0].metadata = Some(json!({ "mortise": { "needs-program": "no-such-program" } }));
-        assert!(workspace.bundled_modules().is_empty());
+        let folders = Vec::from_iter(workspace.bundled_modules().into_iter().map(|module| module.folder));
+        assert_eq!(folders, [root.path().join("examples/modules/both")]);
         assert!(
             tools::line(&workspace.cargo_for_all("build").unwrap()).ends_with("--workspace --exclude mortise-clock")
         );
