@@ -1,5 +1,6 @@
 //! Mortise's speed targets. Each is a ratio to a baseline that is measured in the same run.
 
+mod brushes;
 mod calls;
 mod editing;
 mod physics;
@@ -64,6 +65,8 @@ const GROUPS: &[Group] = &[
     (&editing::GROWTH, editing::growth),
     (&["scene-open", "scene-save", "scene-open-growth", "scene-save-growth"], editing::files),
     (&["sculpt", "sculpt-undo-memory"], editing::dab),
+    (&["brush-union", "brush-rebake"], brushes::union),
+    (&["brush-edit", "brush-edit-undo"], brushes::growth),
     (&render::NAMES, render::run),
 ];
 

@@ -382,6 +382,8 @@ pub struct Command {
     /// The interfaces that a sandboxed module must import to post it. If absent, all that its own
     /// module imports.
     pub uses: Option<Vec<String>>,
+    /// Makes it `mortise WORD SCENE`, followed by the arguments that have to be given, and the rest as flags.
+    pub subcommand: Option<String>,
     /// Its arguments.
     #[serde(default)]
     pub arguments: Vec<Field>,

@@ -3,6 +3,7 @@
 mod build;
 mod check;
 mod compare;
+mod contributed;
 mod files;
 mod merge;
 mod module;
@@ -114,7 +115,20 @@ enum Command {
 
 /// Carries out the program's arguments.
 pub fn main() -> ExitCode {
-    let Arguments { target, command, json, consent, limits } = Arguments::parse();
+    let Arguments { target, command, json, consent, limits } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let words = Vec::from_iter(std::env::args_os().skip(1));
+            let is_other = |word: &std::ffi::OsString| {
+                !word.as_encoded_bytes().starts_with(b"-") && Arguments::command().find_subcommand(word).is_none()
+            };
+            return words
+                .first()
+                .filter(|word| is_other(word))
+                .and_then(|_| contributed::run(&words))
+                .unwrap_or_else(|| error.exit());
+        }
+    };
     limits.impose();
     if command.is_some() && target.is_given() {
         let path =

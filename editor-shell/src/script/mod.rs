@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use mortise_manifest::Facility;
 use mortise_player::paths;
+use mortise_player::report::Failure;
 use mortise_sdk::api::commands::Commands;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::api::files::Files;
@@ -39,11 +40,19 @@ pub struct Script {
 impl Script {
     /// Opens the session's file, or else its start scene. It draws only if there is a graphics device.
     pub fn start(session: &Session, consent: &Consent) -> Result<Self> {
-        let mut kernel = session.start(&[Facility::Editor, Facility::Gpu], &[], consent, Level::Warning)?;
+        let kernel = session.start(&[Facility::Editor, Facility::Gpu], &[], consent, Level::Warning)?;
         if kernel.import::<Renderer>().is_ok_and(|renderer| renderer.epoch().is_err()) {
             drop(kernel);
-            kernel = session.start(&[Facility::Editor], &[], consent, Level::Warning)?;
+            return Self::without_pictures(session, consent);
         }
+        Self::on(kernel, session)
+    }
+
+    pub fn without_pictures(session: &Session, consent: &Consent) -> Result<Self> {
+        Self::on(session.start(&[Facility::Editor], &[], consent, Level::Warning)?, session)
+    }
+
+    fn on(kernel: Running, session: &Session) -> Result<Self> {
         let scenes = kernel.import::<Scenes>()?;
         kernel.import::<Frame>()?.check()?;
         let start =
@@ -71,7 +80,7 @@ impl Script {
         (0..SETTLING_FRAMES).take_while(|_| self.kernel.take_wake()).try_for_each(|_| self.frame(0.0))
     }
 
-    fn run(&self, name: &str, arguments: &Map<String, Value>) -> Result<Value> {
+    pub fn run(&self, name: &str, arguments: &Map<String, Value>) -> Result<Value> {
         if self.kernel.import::<Files>()?.look_for_changes()? {
             self.settle()?;
         }
@@ -83,6 +92,11 @@ impl Script {
         self.settle()?;
         let answer = commands.outcome(ticket)?.ok_or_else(|| Error::failed(format!("`{name}` was not run")))?;
         Ok(serde_json::from_str(&answer)?)
+    }
+
+    /// For an error of [`Self::run`], which the log may have shown already.
+    pub fn failure(&self, error: Error) -> Failure {
+        Failure::of_run(error, &self.kernel)
     }
 
     fn wait(&self, arguments: &Map<String, Value>) -> Result<Value> {

@@ -2,10 +2,12 @@
 
 mod bad_input;
 mod bloom;
+mod brushes;
 mod examples;
 mod files;
 mod library;
 mod losses;
+mod maps;
 mod mcp;
 mod physics;
 mod playing;

@@ -169,6 +169,8 @@ fn the_layout_is_kept_and_follows_the_projects_modules() -> Result<()> {
     let project = Project::new()?;
     for panel in [
         "browser",
+        "brush-tools",
+        "entity-tools",
         "history",
         "input-panel",
         "modules",

@@ -7,6 +7,9 @@ use mortise_sdk::api::{command, job};
 use mortise_sdk::contributions::{self, Importer};
 use mortise_sdk::{Error, ErrorKind, Result, Sink, log};
 
+/// A module that logs too much is cut off, and the count at the end would be lost.
+const MOST_NAMED: usize = 200;
+
 mortise_sdk::module!(AssetCheck);
 
 const FOLDER: &str = "assets";
@@ -46,7 +49,9 @@ impl AssetCheck {
             if let Err(error) = self.imports.assets.load(path, &mut data) {
                 // Cancelling interrupts a sandboxed importer, which is no fault of the file's.
                 self.imports.host.report_progress(done as f32 / survey.files.len() as f32, path)?;
-                log::error!("{}", if error.message.contains(path) { error } else { error.within(path) });
+                if failed < MOST_NAMED {
+                    log::error!("{}", if error.message.contains(path) { error } else { error.within(path) });
+                }
                 failed += 1;
             }
         }

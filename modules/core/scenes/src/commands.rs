@@ -39,10 +39,7 @@ impl Session {
             let more =
                 (limitations.len() > MOST_SHOWN).then(|| format!("And {} more.", limitations.len() - MOST_SHOWN));
             let shown = limitations.iter().take(MOST_SHOWN).map(|line| line.chars().take(300).collect()).chain(more);
-            format!(
-                "the format of `{path}` cannot show everything, though Mortise will open it whole:\n{}",
-                Vec::from_iter(shown).join("\n")
-            )
+            format!("the format of `{path}` cannot show everything:\n{}", Vec::from_iter(shown).join("\n"))
         } else {
             return Ok(None);
         };

@@ -3,7 +3,7 @@
 use mortise_sdk::Result;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::columns::Transform;
-use mortise_sdk::glam::{DQuat, DVec3, EulerRot};
+use mortise_sdk::glam::{DAffine3, DQuat, DVec3, EulerRot};
 use serde::Deserialize;
 
 /// The `transform` record: an entity's place relative to its parent.
@@ -59,6 +59,11 @@ impl Placement {
             rotation: self.rotation * DQuat::from_euler(EulerRot::ZYX, z, y, x),
             scale: self.scale * local.scale,
         }
+    }
+
+    /// From its own space to the world.
+    pub fn matrix(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.position)
     }
 
     /// A point of its own space, in the world.

@@ -38,6 +38,7 @@ impl command::Provider for Viewport {
         let Imports { cameras, selection, .. } = self.imports;
         let given: Value = serde_json::from_str(arguments)?;
         match name {
+            "view.top" | "view.front" | "view.side" if self.tools.takes_digits => {}
             "view.top" | "view.front" | "view.side" => {
                 let side = [("view.top", Vec3::Y), ("view.front", Vec3::Z)].into_iter().find(|(it, _)| *it == name);
                 self.navigator.glide(|orbit| orbit.look_from(side.map_or(Vec3::X, |(_, side)| side)));

@@ -89,6 +89,8 @@ impl Viewport {
             let input = self.tool_input(canvas, is_free)?;
             reply = Some(self.tools.update(&self.imports, &input, &mut lines));
         }
+        let shows_figure = reply.as_ref().is_some_and(|reply| !reply.labels.is_empty());
+        self.tools.takes_digits = canvas.pointer.is_some() && (shows_figure || self.drag.is_some());
         self.overlays.draw(ui, &lens, &lines)?;
         switches::draw(ui, &self.switches(), canvas.pointer)?;
         if self.game.camera.is_some() {

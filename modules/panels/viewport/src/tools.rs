@@ -30,6 +30,8 @@ pub struct Tools {
     chosen: Option<String>,
     /// What the user has changed, by tool.
     settings: HashMap<String, Map<String, Value>>,
+    /// The pointer is over a drag, or over a tool that shows a figure, so digits are meant for that.
+    pub takes_digits: bool,
 }
 
 impl Tools {
@@ -87,7 +89,7 @@ impl Tools {
         Snapping { is_on: values["snap"] == true, step: values["step"].as_f64().unwrap_or(1.0) }
     }
 
-    /// The row above the canvas.
+    /// The two rows above the canvas. The second is there even with no settings, so that changing tools moves nothing.
     pub fn describe(&mut self, imports: &Imports) -> Result<()> {
         let (ui, current, values) = (imports.ui, self.current().cloned(), self.values());
         let (mut group, mut picked) = (None, None);
@@ -105,10 +107,16 @@ impl Tools {
                 picked = Some(tool.name.clone());
             }
         }
-        if let Some(Contributed { value: tool, .. }) = current.filter(|it| !it.value.settings.is_empty()) {
-            ui.separator()?;
+        ui.end().and_then(|()| ui.begin_row())?;
+        if let Some(Contributed { value: tool, .. }) = current {
+            ui.note(&format!("{} tool", tool.title))?;
+            if !tool.settings.is_empty() {
+                ui.separator()?;
+            }
             ui.push_id(&tool.name)?;
-            for field in tool.settings.iter().filter(|field| !field.hidden) {
+            for field in tool.settings.iter().filter(|field| {
+                !field.hidden && field.when.iter().all(|(other, wanted)| wanted.contains(&values[other]))
+            }) {
                 ui.next_tooltip(&field.description)?;
                 ui.note(&field.label())?;
                 ui.next_width(if field.kind == FieldType::Bool { 18.0 } else { 76.0 })?;

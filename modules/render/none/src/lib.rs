@@ -86,6 +86,7 @@ impl renderer::Provider for Nothing {
     answer! {
         () => |_| ();
         add_mesh_level(u64, &[u8], f32);
+        set_mesh_owners(u64, &[u8]);
         set_mesh_rig(u64, &[u8], &[u8]);
         set_pose(u64, &[u8], &[u8]);
         write_texture(u64, u32, u32, u32, u32, &[u8]);

@@ -45,6 +45,10 @@ impl Provider for Renderer {
         state.scene.mesh(mesh)?.add_level(items(indices)?, distance)
     }
 
+    fn set_mesh_owners(&mut self, mesh: u64, owners: &[u8]) -> Result<()> {
+        self.state()?.scene.mesh(mesh)?.shape.set_owners(items(owners)?)
+    }
+
     fn set_mesh_rig(&mut self, mesh: u64, influences: &[u8], targets: &[u8]) -> Result<()> {
         let state = self.state()?;
         state.scene.mesh(mesh)?.set_rig(&state.gpu, items(influences)?, items(targets)?)
@@ -327,14 +331,11 @@ impl Provider for Renderer {
         let (min, max) = (Vec2::new(left as f32, top as f32), Vec2::new(right as f32, bottom as f32));
         let (matrix, mut found) = (eye.clip_from_world(), Vec::new());
         for (_, batch) in scene.batches() {
-            let is_inside = |(index, _): &(usize, _)| {
-                let pixel = batch
-                    .bounds_of(&scene.places, *index)
-                    .and_then(|bounds| eye.pixel(matrix * bounds.center().extend(1.0)));
+            let is_inside = |(_, bounds): &(u64, Bounds)| {
+                let pixel = eye.pixel(matrix * bounds.center().extend(1.0));
                 pixel.is_some_and(|pixel| pixel.cmpge(min).all() && pixel.cmple(max).all())
             };
-            let inside = batch.instances().iter().enumerate().filter(is_inside);
-            found.extend(inside.map(|(_, instance)| instance.owner).filter(|owner| *owner != 0));
+            found.extend(batch.owned(&scene.places, |owner| owner != 0).filter(is_inside).map(|(owner, _)| owner));
         }
         found.sort_unstable();
         found.dedup();

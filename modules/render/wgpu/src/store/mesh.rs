@@ -35,6 +35,7 @@ pub struct Shape {
     pub(super) triangles: Vec<[u32; 3]>,
     pub(super) bounds: Bounds,
     pub(super) tree: OnceCell<Bvh>,
+    pub(super) parts: RefCell<Vec<super::parts::Part>>,
     pub(super) rig: RefCell<Option<Rc<Rig>>>,
     /// Every edge has a twin that runs the other way.
     pub is_closed: bool,
@@ -70,6 +71,7 @@ impl Mesh {
             triangles,
             bounds,
             tree,
+            parts: RefCell::default(),
             rig,
             is_closed,
             levels: levels.into(),

@@ -5,6 +5,7 @@ mod extent;
 pub mod material;
 pub mod mesh;
 mod mover;
+mod parts;
 pub mod places;
 mod rays;
 pub mod rig;
@@ -259,12 +260,9 @@ impl Scene {
     /// The box around the instances of `owners`, or of all if there are none.
     pub fn bounds(&self, owners: &[u64]) -> Option<Bounds> {
         let owners: HashSet<_> = owners.iter().collect();
-        let boxes = self.batches().flat_map(|(_, batch)| {
-            let all = batch.instances().iter().enumerate();
-            let wanted = all.filter(|(_, instance)| owners.is_empty() || owners.contains(&instance.owner));
-            wanted.filter_map(|(index, _)| batch.bounds_of(&self.places, index))
-        });
-        boxes.reduce(Bounds::union)
+        let is_wanted = |owner| owners.is_empty() || owners.contains(&owner);
+        let boxes = self.batches().flat_map(|(_, batch)| batch.owned(&self.places, is_wanted));
+        boxes.map(|(_, bounds)| bounds).reduce(Bounds::union)
     }
 }
 

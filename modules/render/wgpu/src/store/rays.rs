@@ -54,14 +54,17 @@ impl Batch {
             let matrix = self.matrix_of(places, leaf as usize)?;
             let inverse = matrix.inverse();
             let (from, along) = (inverse.transform_point3(origin), inverse.transform_vector3(direction));
-            let (reach, corners) = (from + along).is_finite().then(|| self.mesh.shape.cast(from, along, limit))??;
+            let (reach, triangle) =
+                (from + along).is_finite().then(|| self.mesh.shape.cast(from, along, limit, ignored))??;
+            let (corners, owner) =
+                (self.mesh.shape.corners(triangle), self.mesh.shape.owner_of(triangle).unwrap_or(instance.owner));
             let (position, [a, b, c]) = (origin + direction * reach, corners.map(|it| matrix.transform_point3(it)));
             let normal = (b - a).cross(c - a).normalize_or(Vec3::Y);
             let corner = [a, b, c]
                 .into_iter()
                 .min_by(|one, other| one.distance(position).total_cmp(&other.distance(position)))?;
             let normal = if normal.dot(direction) > 0.0 { -normal } else { normal };
-            nearest.set(Some((reach, SurfaceHit { owner: instance.owner, position, normal, corner })));
+            nearest.set(Some((reach, SurfaceHit { owner, position, normal, corner })));
             Some(reach)
         });
         self.index = Some(index);
@@ -103,16 +106,20 @@ impl Shape {
         self.triangles[triangle].map(|index| self.positions[index as usize])
     }
 
-    fn cast(&self, origin: Vec3, direction: Vec3, limit: f32) -> Option<(f32, [Vec3; 3])> {
+    fn cast(&self, origin: Vec3, direction: Vec3, limit: f32, ignored: &[u64]) -> Option<(f32, usize)> {
         let ray = Ray::new(vector(origin), vector(direction));
         aabb(self.bounds).cast_local_ray(&ray, limit, true)?;
         let tree = self.tree.get_or_init(|| {
             let around = |triangle| aabb(Bounds::around(self.corners(triangle)).unwrap_or(self.bounds));
             Bvh::from_iter(BvhBuildStrategy::Binned, (0..self.triangles.len()).map(around).enumerate())
         });
-        let meet =
-            |triangle, limit| meet(origin, direction, self.corners(triangle as usize)).filter(|reach| *reach < limit);
-        tree.cast_ray(&ray, limit, meet).map(|(triangle, reach)| (reach, self.corners(triangle as usize)))
+        let is_ignored =
+            |triangle| self.owner_of(triangle as usize).is_some_and(|owner| ignored.binary_search(&owner).is_ok());
+        let meet = |triangle, limit| {
+            meet(origin, direction, self.corners(triangle as usize))
+                .filter(|reach| *reach < limit && !is_ignored(triangle))
+        };
+        tree.cast_ray(&ray, limit, meet).map(|(triangle, reach)| (reach, triangle as usize))
     }
 }
 
