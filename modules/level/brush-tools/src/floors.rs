@@ -1,6 +1,6 @@
 //! Painting floors. A layer keeps its cells, and its brushes are made again from them after each stroke.
 
-use mortise_panel_kit::Placement;
+use mortise_panel_kit::{Placement, nearest_with};
 use mortise_sdk::api::tool::ToolInput;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
@@ -71,15 +71,13 @@ fn stage_layer(edit: Edit, id: &str, layer: &Layer) -> Result<()> {
 impl BrushTools {
     /// The layer at or above the selection, with its matrix.
     pub fn layer(&self) -> Result<(String, Layer, DAffine3)> {
-        let (document, mut next) = (self.imports.document, self.imports.selection.selected()?.pop());
-        while let Some(id) = next {
-            next = document.entity(&id)?.and_then(|entity| entity.parent);
-            if let Some(layer) = document.get(&id, Layer::NAME)? {
-                return Placement::of(document, &id).map(|place| (id, layer, place.matrix()));
-            }
-        }
-        Err(Error::unavailable("select a floor layer first, or add one from the Brush menu")
-            .with_hint("`floor.add-layer` makes one"))
+        let document = self.imports.document;
+        let (id, layer) =
+            nearest_with(document, self.imports.selection.selected()?.pop(), Layer::NAME)?.ok_or_else(|| {
+                Error::unavailable("select a floor layer first, or add one from the Brush menu")
+                    .with_hint("`floor.add-layer` makes one")
+            })?;
+        Placement::of(document, &id).map(|place| (id, layer, place.matrix()))
     }
 
     pub fn add_layer(&self, name: &str, height: f64, layer: &Layer) -> Result<String> {

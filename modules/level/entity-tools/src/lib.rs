@@ -7,7 +7,7 @@ mod panel;
 
 use std::rc::Rc;
 
-use mortise_panel_kit::{Placement, stage_reparenting, topmost};
+use mortise_panel_kit::{Placement, nearest_with, stage_reparenting, topmost};
 use mortise_sdk::api::{command, overlay};
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{DVec3, Vec3};
@@ -58,14 +58,8 @@ impl EntityTools {
 
     /// The nearest map entity at or above the last selected entity.
     fn selected(&self) -> Result<(String, MapEntity)> {
-        let (document, mut next) = (self.imports.document, self.imports.selection.selected()?.pop());
-        while let Some(id) = next {
-            next = document.entity(&id)?.and_then(|entity| entity.parent);
-            if let Some(entity) = document.get(&id, MapEntity::NAME)? {
-                return Ok((id, entity));
-            }
-        }
-        Err(Error::unavailable("no map entity is selected").with_hint("select one, or a brush of one"))
+        nearest_with(self.imports.document, self.imports.selection.selected()?.pop(), MapEntity::NAME)?
+            .ok_or_else(|| Error::unavailable("no map entity is selected").with_hint("select one, or a brush of one"))
     }
 
     fn add_wire(&self, from: &str, wire: &Wire) -> Result<String> {

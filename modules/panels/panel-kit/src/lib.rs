@@ -14,4 +14,4 @@ pub use marks::Marks;
 pub use moving::{Motion, Movable, stage_reparenting};
 pub use placement::{Placement, TransformRecord};
 pub use schemas::Schemas;
-pub use tree::{count_of, topmost, with_descendants};
+pub use tree::{count_of, nearest_with, topmost, with_descendants};

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use mortise_sdk::api::document::{Document, EntityInfo};
 use mortise_sdk::{Result, SCENE_ROOT};
+use serde::de::DeserializeOwned;
 
 /// Those of `ids` that are not below another of them, without the root. Moving, copying or deleting
 /// these reaches each of `ids` exactly once.
@@ -42,4 +43,20 @@ pub fn count_of(entities: &[EntityInfo]) -> String {
         [_] => "entity".to_owned(),
         _ => format!("{} entities", entities.len()),
     }
+}
+
+/// The nearest entity at or above `id` that has a component, with its record.
+pub fn nearest_with<T: DeserializeOwned>(
+    document: Document,
+    id: Option<String>,
+    component: &str,
+) -> Result<Option<(String, T)>> {
+    let mut next = id;
+    while let Some(id) = next {
+        next = document.entity(&id)?.and_then(|entity| entity.parent);
+        if let Some(record) = document.get(&id, component)? {
+            return Ok(Some((id, record)));
+        }
+    }
+    Ok(None)
 }
