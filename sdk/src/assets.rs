@@ -87,6 +87,20 @@ pub struct Model {
     pub clips: Vec<Clip>,
 }
 
+/// An asset of the kind [`Sound::KIND`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sound {
+    /// Frames a second.
+    pub rate: u32,
+    /// Each is a left and a right `f32`.
+    pub frames: Span,
+}
+
+impl Sound {
+    /// Its kind.
+    pub const KIND: &str = "sound";
+}
+
 /// An asset of the kind [`Assembly::KIND`]: other models, put together. It can stand wherever a model does.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

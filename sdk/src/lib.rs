@@ -63,6 +63,7 @@
 //! | `list<borrow<target>>` | `&mut [&mut [u8]]` | `&mut [&mut [u8]]` |
 
 pub mod assets;
+pub mod blocks;
 pub mod columns;
 pub mod command_line;
 pub mod contributions;

@@ -48,10 +48,7 @@ pub fn perform(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Re
     let session = Session::open(path)?;
     let kernel = session.start(&[], uses, consent, None)?;
     let mut findings = Vec::new();
-    let scenes = match &session.file {
-        Some(file) => vec![paths::for_module(file)?],
-        None => scenes_of(&kernel, &session.locations.project)?,
-    };
+    let scenes = scenes_in(&session, &kernel)?;
     for scene in &scenes {
         let found = check_scene(&kernel, scene);
         findings.extend(found.unwrap_or_else(|error| vec![Finding::of(scene, error)]));
@@ -63,8 +60,12 @@ pub fn perform(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Re
     Ok(Report { json: json!({ "passed": findings.is_empty(), "scenes": scenes, "problems": findings }), text })
 }
 
-/// The start scene, and every file in a scene format under `assets` or a foreign project's folders.
-fn scenes_of(kernel: &Kernel, project: &Path) -> Result<Vec<String>> {
+/// The session's file; or else the start scene, and every file in a scene format under `assets` or a foreign project's folders.
+pub fn scenes_in(session: &Session, kernel: &Kernel) -> Result<Vec<String>> {
+    if let Some(file) = &session.file {
+        return Ok(vec![paths::for_module(file)?]);
+    }
+    let project = &session.locations.project;
     let formats =
         contributions::read::<Format>(kernel.import()?)?.into_iter().flat_map(|format| format.value.extensions);
     let endings: Vec<_> = formats.chain(["scene.json".to_owned()]).map(|ending| format!(".{ending}")).collect();
@@ -94,7 +95,7 @@ fn check_scene(kernel: &Kernel, scene: &str) -> Result<Vec<Finding>> {
     frame.run(0.0, 0)?;
     let mut findings = Vec::new();
     for checker in kernel.import_all::<Checker>()?.providers()? {
-        for Problem { entity, reason } in checker.client.problems()? {
+        for Problem { entity, reason, .. } in checker.client.problems()? {
             let name = entity.as_deref().map(|id| document.entity(id)).transpose()?.flatten().map(|entity| entity.name);
             findings.push(Finding { entity, name, ..Finding::of(scene, reason) });
         }
@@ -103,7 +104,7 @@ fn check_scene(kernel: &Kernel, scene: &str) -> Result<Vec<Finding>> {
     let is_fault = |level| matches!(level, Level::Error | Level::Warning);
     let logged = monitor.messages(since)?.messages.into_iter().filter(|message| is_fault(message.level));
     findings.splice(..0, logged.map(|message| Finding::of(scene, Error::failed(message.text))));
-    for Problem { entity, reason: problem } in document.problems()? {
+    for Problem { entity, reason: problem, .. } in document.problems()? {
         if findings.iter().all(|finding| !finding.message.contains(&problem.message)) {
             findings.push(Finding { entity, ..Finding::of(scene, problem) });
         }

@@ -13,6 +13,7 @@ mod publish;
 pub mod session;
 mod target;
 pub mod template;
+mod test;
 mod trust;
 
 use std::path::{Path, PathBuf};
@@ -70,6 +71,14 @@ enum Command {
         /// A project's folder, or a scene file
         path: PathBuf,
         /// Add a bundled or locked module and bind its slots, for this check only; may be repeated
+        #[arg(long = "use", value_name = "MODULE")]
+        uses: Vec<ModuleName>,
+    },
+    /// Run a project's or a scene's tests, or a Scratch project that checks itself
+    Test {
+        /// A project's folder, or a scene file
+        path: PathBuf,
+        /// Add a bundled or locked module and bind its slots, for this run only; may be repeated
         #[arg(long = "use", value_name = "MODULE")]
         uses: Vec<ModuleName>,
     },
@@ -159,6 +168,7 @@ fn perform(command: Command, consent: &Consent) -> Result<Report, Failure> {
             mortise_player::play_on(&kernel, session.file.as_deref(), &flags)?
         }
         Command::Check { path, uses } => check::perform(&path, &uses, consent)?,
+        Command::Test { path, uses } => test::perform(&path, &uses, consent)?,
         Command::Compare(arguments) => compare::perform(&arguments, consent)?,
         Command::Info { file } => files::info(&file, consent)?,
         Command::Convert { input, output } => files::convert(&input, &output, consent)?,

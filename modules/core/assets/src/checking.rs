@@ -42,7 +42,7 @@ impl checker::Provider for Library {
                     let Some(path) = record[&field.name].as_str().filter(|path| !path.is_empty()) else { continue };
                     if let Err(error) = tried.entry(path.to_owned()).or_insert_with(|| self.try_file(path)) {
                         let reason = error.clone().within(format_args!("the `{}` of its `{name}`", field.name));
-                        problems.push(Problem { entity: Some(id), reason });
+                        problems.push(Problem { entity: Some(id), reason, remedy: None });
                     }
                 }
             }

@@ -2,7 +2,9 @@
 //!
 //! The clock reads no time of its own: the frame driver says how much has passed.
 
-use mortise_sdk::api::clock::{self, ClockState, FramePlan, Time};
+mod blocks;
+
+use mortise_sdk::api::clock::{self, ClockState, FramePlan, Requests, Time};
 use mortise_sdk::api::host::Host;
 use mortise_sdk::api::{command, reload};
 use mortise_sdk::{Error, Result, Sink};
@@ -41,6 +43,8 @@ struct Clock {
     frames: u64,
     /// The time after the latest frame's ticks.
     latest: Time,
+    is_frozen: bool,
+    requests: Requests,
 }
 
 impl Clock {
@@ -54,13 +58,26 @@ impl Clock {
             ClockState { playing: false, paused: false, time_scale: 1.0, step: tick_rate.recip() as f32, tick: 0 };
         let latest =
             Time { delta: 0.0, tick: 0, frame: 0, interpolation: 0.0, elapsed: 0.0, playing: false, session: 0 };
-        Ok(Self { host: imports.host, tick_rate, state, session: 0, owed: 0.0, steps: 0, frames: 0, latest })
+        let (is_frozen, requests) = (false, Requests { sync: false, hooks: Vec::new() });
+        Ok(Self {
+            is_frozen,
+            requests,
+            host: imports.host,
+            tick_rate,
+            state,
+            session: 0,
+            owed: 0.0,
+            steps: 0,
+            frames: 0,
+            latest,
+        })
     }
 
     fn set_playing(&mut self, playing: bool) -> Result<()> {
         if self.state.playing == playing {
             return Ok(());
         }
+        self.is_frozen = false;
         self.state = ClockState { playing, paused: false, tick: 0, ..self.state };
         if !playing {
             self.state.time_scale = 1.0;
@@ -130,6 +147,30 @@ impl clock::Provider for Clock {
         Ok(())
     }
 
+    fn set_frozen(&mut self, frozen: bool) -> Result<()> {
+        self.is_frozen = frozen && self.state.playing;
+        Ok(())
+    }
+
+    fn is_frozen(&mut self) -> Result<bool> {
+        Ok(self.is_frozen)
+    }
+
+    fn ask_for_sync(&mut self) -> Result<()> {
+        self.requests.sync = true;
+        Ok(())
+    }
+
+    fn wake_hook(&mut self, name: &str) -> Result<()> {
+        let hooks = &mut self.requests.hooks;
+        hooks.extend(hooks.iter().all(|known| known != name).then(|| name.to_owned()));
+        self.host.wake()
+    }
+
+    fn take_requests(&mut self) -> Result<Requests> {
+        Ok(std::mem::replace(&mut self.requests, Requests { sync: false, hooks: Vec::new() }))
+    }
+
     fn advance(&mut self, seconds: f64, tick_limit: u32) -> Result<FramePlan> {
         if !((seconds as f32).is_finite() && seconds >= 0.0) {
             return Err(Error::invalid(format!("a frame cannot last {seconds} seconds")).with_hint("give 0 or more"));
@@ -167,14 +208,14 @@ impl command::Provider for Clock {
 
 impl reload::Provider for Clock {
     fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
-        let saved = (self.state, self.session, self.owed, self.frames, self.latest);
+        let saved = (self.state, self.session, self.owed, self.frames, self.latest, self.is_frozen);
         state.extend(&postcard::to_allocvec(&saved).map_err(Error::failed)?)
     }
 
     fn restore(&mut self, state: &[u8]) -> Result<()> {
         // The tick rate is a setting, which may be what changed.
         let step = self.state.step;
-        (self.state, self.session, self.owed, self.frames, self.latest) =
+        (self.state, self.session, self.owed, self.frames, self.latest, self.is_frozen) =
             postcard::from_bytes(state).map_err(Error::invalid)?;
         self.state.step = step;
         Ok(())

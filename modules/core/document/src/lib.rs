@@ -43,6 +43,8 @@ struct Store {
     tiles: Tiles,
     sweep_at: usize,
     history: History,
+    /// What `load-over` has set aside.
+    aside: Option<(Tree, Tiles, History)>,
     /// By calling module, so that none can commit what another left behind when it failed.
     staged: HashMap<String, Staged>,
     log: EventLog<Change>,
@@ -57,6 +59,7 @@ impl Store {
             tiles,
             sweep_at: FIRST_SWEEP,
             history: History::default(),
+            aside: None,
             staged: HashMap::new(),
             log: EventLog::new(imports.host.epoch()?, LOG_CAPACITY),
             imports,
@@ -91,9 +94,17 @@ impl Store {
 
     fn replace(&mut self, tree: Tree, tiles: Tiles, history: History) -> Result<()> {
         self.sweep_at = FIRST_SWEEP.max(2 * tiles.bytes());
-        (self.tree, self.tiles, self.history, self.staged) = (tree, tiles, history, HashMap::new());
+        (self.tree, self.tiles, self.history, self.staged, self.aside) = (tree, tiles, history, HashMap::new(), None);
         self.log.reset();
         self.imports.host.wake()
+    }
+
+    /// What the user is working on, even while that is set aside.
+    fn own(&mut self) -> (&mut Tree, &Tiles, &mut History) {
+        match &mut self.aside {
+            Some((tree, tiles, history)) => (tree, tiles, history),
+            None => (&mut self.tree, &self.tiles, &mut self.history),
+        }
     }
 
     /// Drops the tiles that a stroke went through on its way, and those of forgotten steps.
@@ -138,6 +149,20 @@ impl document::Provider for Store {
         self.replace(Tree::new(root, entities, &versions), tiles, History::default())
     }
 
+    fn load_over(&mut self, scene: &[u8]) -> Result<()> {
+        let Scene { root, entities, versions, tiles } = Scene::parse(scene)?;
+        let tree = std::mem::replace(&mut self.tree, Tree::new(root, entities, &versions));
+        let own = (tree, std::mem::replace(&mut self.tiles, tiles), std::mem::take(&mut self.history));
+        self.aside.get_or_insert(own);
+        self.staged.clear();
+        self.log.reset();
+        self.imports.host.wake()
+    }
+
+    fn restore(&mut self) -> Result<bool> {
+        self.aside.take().map_or(Ok(false), |(tree, tiles, history)| self.replace(tree, tiles, history).map(|()| true))
+    }
+
     fn recover(&mut self, journal: &[u8]) -> Result<()> {
         let (tree, tiles) = journal::recover(journal)?;
         self.replace(tree, tiles, History::unsaved())
@@ -150,20 +175,22 @@ impl document::Provider for Store {
                 format!("`{module}` is sandboxed, so it cannot keep the journal"),
             ));
         }
-        if let Some(journal) = self.tree.journal.as_mut().filter(|_| !afresh) {
-            return entries.extend(&journal.take(&self.tiles)?).map(|()| false);
+        let (tree, tiles, _) = self.own();
+        if let Some(journal) = tree.journal.as_mut().filter(|_| !afresh) {
+            return entries.extend(&journal.take(tiles)?).map(|()| false);
         }
-        let (journal, whole) = Journal::begin(&self.tree, &self.tiles)?;
-        self.tree.journal = Some(journal);
+        let (journal, whole) = Journal::begin(tree, tiles)?;
+        tree.journal = Some(journal);
         entries.extend(&whole).map(|()| true)
     }
 
     fn save(&mut self, scene: &mut Sink<'_>) -> Result<()> {
-        scene.extend(&self.tree.write(&self.tiles))
+        let (tree, tiles, _) = self.own();
+        scene.extend(&tree.write(tiles))
     }
 
     fn mark_saved(&mut self) -> Result<()> {
-        self.history.mark_saved();
+        self.own().2.mark_saved();
         self.imports.host.wake()
     }
 
@@ -289,6 +316,10 @@ impl document::Provider for Store {
 
     fn commit(&mut self) -> Result<()> {
         let Staged { label, merge, edits } = self.staged.remove(&self.imports.host.caller()?).ok_or_else(not_begun)?;
+        if self.aside.is_some() {
+            return Err(Error::unavailable("this is not the scene that is being edited")
+                .with_hint("press Stop to go back to that"));
+        }
         self.refresh_schemas()?;
         let (inverse, changes) = transaction::apply(edits, &mut self.tree, &self.schemas)?;
         if inverse.is_empty() {
@@ -312,7 +343,7 @@ impl document::Provider for Store {
     }
 
     fn status(&mut self) -> Result<document::History> {
-        Ok(self.history.status())
+        Ok(document::History { modified: self.own().2.status().modified, ..self.history.status() })
     }
 
     fn step_counts(&mut self) -> Result<(u32, u32)> {

@@ -17,7 +17,7 @@ pub fn find(tree: &Tree, schemas: &Schemas, tiles: &Tiles) -> Vec<Problem> {
         for (component, record) in node.records() {
             let mut problem = schemas.check(component, record).err();
             let place = place_of(id, node, component);
-            let here = |reason| Problem { entity: Some(id.to_string()), reason };
+            let here = |reason| Problem { entity: Some(id.to_string()), reason, remedy: None };
             if schemas.version(component) == Some(record.version) {
                 find_tile_keys(&record.value, &mut |key| problem = problem.take().or_else(|| tiles.get(key).err()));
                 broken.extend(problem.map(|problem| here(problem.within(place))));

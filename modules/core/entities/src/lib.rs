@@ -3,6 +3,8 @@
 //!
 //! Data flows one way. Nothing that happens in the world is written back to the document.
 
+mod blocks;
+mod copies;
 mod placement;
 mod records;
 mod tree;
@@ -13,6 +15,7 @@ use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::document::{Change, Document, EntityInfo};
 use mortise_sdk::api::{hook, reload};
 use mortise_sdk::columns::{Transform, rotation_from_euler};
+use mortise_sdk::contributions::Column;
 use mortise_sdk::glam::DVec3;
 use mortise_sdk::{Error, ErrorKind, Result, SCENE_ROOT, Sink, log};
 use serde::Deserialize;
@@ -33,6 +36,8 @@ struct Entities {
     session: Option<u32>,
     /// Whether the last sync ran to its end. If not, the next starts from scratch.
     whole: bool,
+    /// The columns that copies get, with the revision of the modules that they were read at.
+    copied: Option<(u32, Vec<Column>)>,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +50,7 @@ struct TransformRecord {
 impl Entities {
     fn new(imports: Imports) -> Result<Self> {
         let (tree, columns) = (Tree::new(imports.world), RecordColumns::new(&imports));
-        Ok(Self { imports, tree, columns, cursor: 0, session: None, whole: false })
+        Ok(Self { imports, tree, columns, cursor: 0, session: None, whole: false, copied: None })
     }
 
     fn sync(&mut self, time: Time) -> Result<()> {

@@ -46,7 +46,7 @@ impl Move {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Placement {
     /// Relative to the parent, as the document has it.
     authored: Transform,
@@ -61,6 +61,11 @@ pub struct Placement {
 impl Placement {
     pub const NEW: Self =
         Self { authored: Transform::IDENTITY, applied: None, local: Transform::IDENTITY, settled: Transform::IDENTITY };
+
+    /// Of an entity with no parent that stands there.
+    pub fn at(place: Transform) -> Self {
+        Self { authored: place, applied: Some(place), local: place, settled: place }
+    }
 
     pub fn settled(&self) -> Transform {
         self.settled

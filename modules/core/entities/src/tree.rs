@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mortise_sdk::Result;
 use mortise_sdk::api::document::EntityInfo;
+use mortise_sdk::api::entities::Copied;
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
 use serde::{Deserialize, Serialize};
@@ -131,6 +132,47 @@ impl Tree {
         // The order decides which handles later entities get.
         entities.sort_unstable();
         self.world.despawn(&entities)
+    }
+
+    /// An entity and the living ones below it, each parent before its children.
+    pub fn family(&self, entity: u64) -> Vec<u64> {
+        let (mut family, mut next) = (vec![entity], 0);
+        while let Some(entity) = family.get(next) {
+            let children = self.nodes.get(entity).into_iter().flat_map(|node| &node.children);
+            family.extend(children.filter(|child| self.is_live(**child)));
+            next += 1;
+        }
+        family
+    }
+
+    /// Ties the copies of a family together as that is. The first stands at `place`.
+    pub fn add_copies(&mut self, copies: &[Copied], place: Transform) -> Result<()> {
+        let copy_of = HashMap::<u64, u64>::from_iter(copies.iter().map(|it| (it.source, it.copy)));
+        for &Copied { source, copy } in copies {
+            let source = self.nodes.get(&source);
+            let parent = source.and_then(|node| copy_of.get(&node.parent?)).copied();
+            let placement =
+                source.filter(|_| parent.is_some()).map_or(Placement::at(place), |node| node.placement.clone());
+            let children = BTreeSet::from_iter(
+                source.iter().flat_map(|node| &node.children).filter_map(|it| copy_of.get(it)).copied(),
+            );
+            self.world.insert(HAS_CHILDREN, &[copy][..children.len().min(1)], NO_VALUES)?;
+            self.nodes.insert(copy, Node { parent, children, placement, lost: false });
+        }
+        Ok(())
+    }
+
+    /// Destroys entities in a game. Those of the document stay known, so that edits do not bring them back.
+    pub fn destroy(&mut self, entities: &[u64]) -> Result<()> {
+        for entity in entities {
+            if self.world.id_of(*entity)?.is_some() {
+                self.nodes.entry(*entity).and_modify(|node| node.lost = true);
+            } else {
+                self.set_parent(*entity, None);
+                self.nodes.remove(entity);
+            }
+        }
+        self.world.despawn(entities)
     }
 
     /// Notes an entity's transform record.

@@ -8,7 +8,7 @@ mod plan;
 
 use std::time::Instant;
 
-use mortise_sdk::api::clock::{FramePlan, Time};
+use mortise_sdk::api::clock::{FramePlan, Requests, Time};
 use mortise_sdk::api::commands::Posted;
 use mortise_sdk::api::frame::{self, Report};
 use mortise_sdk::api::reload;
@@ -27,11 +27,13 @@ struct Frame {
     session: Option<u32>,
     /// The time of a frame that has yet to be presented, and whether it was paused.
     prepared: Option<(Time, bool)>,
+    /// The ticks of that session in which the game was frozen.
+    frozen_ticks: u64,
 }
 
 impl Frame {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { imports, plan: None, session: None, prepared: None })
+        Ok(Self { imports, plan: None, session: None, prepared: None, frozen_ticks: 0 })
     }
 
     fn follow_modules(&mut self) -> Result<()> {
@@ -52,6 +54,19 @@ impl Frame {
             plan.run(stage, time, paused, &mut report.failures);
         }
         report.failures.extend(self.imports.host.report_zone(zone(stage), started.elapsed().as_secs_f64()).err());
+    }
+
+    /// Wakes the hooks that were asked for, and says whether the `sync` stage was.
+    fn take_requests(&mut self) -> Result<bool> {
+        let Requests { sync, hooks } = self.imports.clock.take_requests()?;
+        self.plan.iter_mut().for_each(|(_, plan)| hooks.iter().for_each(|hook| plan.wake(hook)));
+        Ok(sync)
+    }
+
+    /// Takes the frozen ticks out of a frame's time.
+    fn unfrozen(&self, time: Time, step: f32, is_frozen: bool) -> Time {
+        let elapsed = if is_frozen { time.tick as f64 * f64::from(step) } else { time.elapsed };
+        Time { elapsed: (elapsed - self.frozen_ticks as f64 * f64::from(step)).max(0.0), ..time }
     }
 
     /// Runs all that is queued, and returns whether there was any.
@@ -127,23 +142,41 @@ impl frame::Provider for Frame {
         let state = self.imports.clock.state()?;
         if self.session.is_some_and(|session| session != before.session) {
             self.imports.world.clear()?;
+            self.frozen_ticks = 0;
         }
         self.session = Some(before.session);
+        let clock = self.imports.clock;
+        let before = self.unfrozen(before, state.step, clock.is_frozen()?);
 
         let mut report = Report { tick_seconds: Vec::new(), failures: Vec::new() };
         self.run_stages(&[Stage::Input], before, state.paused, &mut report);
         let started = Instant::now();
         let ran_commands = self.run_commands()?;
         self.finish_stage(Stage::Commands, started, before, state.paused, &mut report);
+        self.take_requests()?;
         self.run_stages(&[Stage::Sync], before, state.paused, &mut report);
+        self.take_requests()?;
         for tick in (before.tick..).take(ticks as usize) {
-            let elapsed = tick as f64 * f64::from(state.step);
-            let time = Time { delta: state.step, tick, interpolation: 0.0, elapsed, ..before };
-            let started = Instant::now();
-            self.run_stages(&[Stage::PrePhysics, Stage::Physics, Stage::PostPhysics], time, false, &mut report);
+            let time = self.unfrozen(Time { delta: state.step, tick, interpolation: 0.0, ..before }, state.step, true);
+            let (started, mut is_frozen) = (Instant::now(), false);
+            for stage in [Stage::PrePhysics, Stage::Physics, Stage::PostPhysics] {
+                is_frozen = clock.is_frozen()?;
+                self.run_stages(&[stage], time, is_frozen, &mut report);
+            }
+            self.frozen_ticks += u64::from(is_frozen);
+            if self.take_requests()? {
+                self.run_stages(&[Stage::Sync], time, state.paused, &mut report);
+            }
             report.tick_seconds.push(started.elapsed().as_secs_f32());
+            // A game that has ended itself gets the same number of ticks at any frame rate.
+            if !clock.state()?.playing {
+                break;
+            }
         }
-        self.run_stages(&[Stage::Update, Stage::Extract], after, state.paused, &mut report);
+        let (after, is_still) =
+            (self.unfrozen(after, state.step, clock.is_frozen()?), state.paused || clock.is_frozen()?);
+        self.run_stages(&[Stage::Update], after, is_still, &mut report);
+        self.run_stages(&[Stage::Extract], after, state.paused, &mut report);
 
         self.prepared = Some((after, state.paused));
         if ran_commands || (after.playing && !state.paused) {

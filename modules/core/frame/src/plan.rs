@@ -34,8 +34,11 @@ enum Work {
     Hook {
         provider: Result<HookProvider>,
         play_only: bool,
-        /// It sleeps until the document has one of these; empty once it is awake.
+        /// The components that wake it.
         awaited: Vec<String>,
+        /// It sleeps until it is woken, by name or by a component.
+        is_asleep: bool,
+        while_frozen: bool,
     },
     System {
         play_only: bool,
@@ -49,9 +52,9 @@ impl Plan {
         let mut steps = Vec::new();
         for Contributed { module, value } in contributions::read::<Hook>(imports.modules)? {
             let awake = before.is_some_and(|plan| plan.is_awake(&value.schedule.name));
-            let awaited = if awake { Vec::new() } else { value.components };
-            let work = Work::Hook { provider: imports.hook.of(&module), play_only: value.play_only, awaited };
-            steps.push(step(module, value.schedule, work));
+            let Hook { schedule, components: awaited, on_demand, play_only, while_frozen } = value;
+            let (provider, is_asleep) = (imports.hook.of(&module), !awake && (on_demand || !awaited.is_empty()));
+            steps.push(step(module, schedule, Work::Hook { provider, play_only, awaited, is_asleep, while_frozen }));
         }
         for Contributed { module, value } in contributions::read::<System>(imports.modules)? {
             steps.push(step(module, value.schedule, Work::System { play_only: value.follows.is_none() }));
@@ -73,18 +76,29 @@ impl Plan {
     }
 
     fn is_awake(&self, name: &str) -> bool {
-        let awake = |step: &Step| matches!(&step.work, Work::Hook { awaited, .. } if awaited.is_empty());
+        let awake = |step: &Step| matches!(&step.work, Work::Hook { is_asleep: false, .. });
         self.steps.iter().any(|step| step.schedule.name == name && awake(step))
+    }
+
+    pub fn wake(&mut self, name: &str) {
+        for step in self.steps.iter_mut().filter(|step| step.schedule.name == name) {
+            if let Work::Hook { is_asleep, .. } = &mut step.work {
+                *is_asleep = false;
+            }
+        }
     }
 
     /// Runs one stage. A failure does not stop it, and is added to `failures` unless it is there already.
     pub fn run(&mut self, stage: Stage, time: Time, paused: bool, failures: &mut Vec<Error>) {
+        // No tick runs during a pause of the editor's, so in one it means that the game is frozen.
+        let is_frozen = paused && (Stage::PrePhysics..=Stage::PostPhysics).contains(&stage);
         for step in self.steps.iter_mut().filter(|step| step.schedule.stage == stage) {
             let outcome = match &mut step.work {
                 Work::System { play_only: true } if !time.playing || paused => continue,
                 Work::System { .. } => self.world.run_system(&step.module, &step.schedule.name, time),
                 Work::Hook { play_only: true, .. } if !time.playing => continue,
-                Work::Hook { provider, awaited, .. } => match wake(awaited, self.document) {
+                Work::Hook { while_frozen: false, .. } if is_frozen => continue,
+                Work::Hook { provider, awaited, is_asleep, .. } => match wake(is_asleep, awaited, self.document) {
                     Ok(false) => continue,
                     Ok(true) => provider.clone().and_then(|hook| hook.run(&step.schedule.name, time)),
                     Err(error) => Err(error),
@@ -100,16 +114,11 @@ impl Plan {
 }
 
 /// Whether a hook is awake, now that the document may have what it waits for.
-fn wake(awaited: &mut Vec<String>, document: Option<Document>) -> Result<bool> {
-    if let Some(document) = document {
-        for component in awaited.iter() {
-            if document.count(component)? > 0 {
-                awaited.clear();
-                break;
-            }
-        }
+fn wake(is_asleep: &mut bool, awaited: &[String], document: Option<Document>) -> Result<bool> {
+    for component in awaited {
+        *is_asleep = *is_asleep && document.map_or(Ok(0), |document| document.count(component))? == 0;
     }
-    Ok(awaited.is_empty())
+    Ok(!*is_asleep)
 }
 
 impl Step {

@@ -8,6 +8,7 @@ mod formats;
 mod guard;
 mod playable;
 mod preview;
+mod visiting;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +19,7 @@ use serde::Deserialize;
 
 use crate::formats::{Codec, Formats};
 use crate::guard::Deed;
+use crate::visiting::Visit;
 
 mortise_sdk::module!(Session);
 
@@ -47,6 +49,7 @@ struct Session {
     revision: Option<u32>,
     /// The latest play session whose scene was checked.
     checked_session: Option<u32>,
+    visit: Visit,
 }
 
 /// What a file turned out to be.
@@ -67,6 +70,7 @@ impl Session {
             accepted: BTreeSet::new(),
             revision: None,
             checked_session: None,
+            visit: Visit::default(),
         })
     }
 
@@ -173,6 +177,10 @@ impl scenes::Provider for Session {
         self.report_problems(path)
     }
 
+    fn visit(&mut self, path: &str) -> Result<()> {
+        self.plan_visit(path)
+    }
+
     fn save(&mut self, path: &str) -> Result<()> {
         self.refuse_if_changed(path)?;
         self.overwrite(path)
@@ -249,11 +257,11 @@ impl scenes::Provider for Session {
 
 impl reload::Provider for Session {
     fn save(&mut self, state: &mut Sink<'_>) -> Result<()> {
-        state.extend(&serde_json::to_vec(&(&self.path, &self.digest, self.checked_session))?)
+        state.extend(&serde_json::to_vec(&(&self.path, &self.digest, self.checked_session, &self.visit))?)
     }
 
     fn restore(&mut self, state: &[u8]) -> Result<()> {
-        (self.path, self.digest, self.checked_session) = serde_json::from_slice(state)?;
+        (self.path, self.digest, self.checked_session, self.visit) = serde_json::from_slice(state)?;
         Ok(())
     }
 }

@@ -32,7 +32,7 @@ impl Session {
         Ok(undefined)
     }
 
-    fn check_playable(&self) -> Result<()> {
+    pub(crate) fn check_playable(&self) -> Result<()> {
         let mut undefined = self.undefined()?;
         if undefined.is_empty() {
             return Ok(());
@@ -64,7 +64,9 @@ impl Session {
 
 impl hook::Provider for Session {
     fn run(&mut self, name: &str, time: Time) -> Result<()> {
-        if name != "playable" {
+        if name == "scene-visit" {
+            return self.follow_visit(&time);
+        } else if name != "playable" {
             return self.follow_answers().and(self.follow_disk());
         }
         if self.checked_session.replace(time.session) == Some(time.session) {

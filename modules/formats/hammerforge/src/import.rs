@@ -7,6 +7,7 @@ use mortise_sdk::glam::{DAffine3, DMat2, DVec2, DVec3};
 use mortise_sdk::serde_json::{Value, json};
 use mortise_sdk::{Context, Result};
 use mortise_solids::floors::{Cells, Layer};
+use mortise_solids::records::words;
 use mortise_solids::records::{MapEntity, Wire};
 use mortise_solids::shapes::{self, Shape};
 use mortise_solids::{Aabb, Brush, Mapping, Operation, Plane, textures};
@@ -57,14 +58,6 @@ fn texture_of(material: &Value) -> Option<&str> {
 }
 
 /// As a key's value is written.
-fn words(value: &Value) -> String {
-    match value {
-        Value::Bool(is_on) => u8::from(*is_on).to_string(),
-        Value::String(text) => text.clone(),
-        Value::Array(parts) => Vec::from_iter(parts.iter().map(words)).join(" "),
-        other => other.to_string(),
-    }
-}
 
 fn mapping(face: &file::Face, normal: DVec3, to_world: &DAffine3) -> Mapping {
     let (is_local, rises) = (face.uv_format_version < 2.0, face.uv_format_version < 3.0 || face.legacy_wall_axes);

@@ -10,7 +10,8 @@ use mortise_solids::textures::{self, Matter, Textures};
 use mortise_solids::{Brush, Member, Operation, Union, operations};
 
 use crate::Brushes;
-use crate::model::{Form, Item, Model, Scope};
+use crate::model::{Item, Model, Scope};
+use crate::snapshot::Form;
 
 /// Metres between two faces that were surely meant to touch.
 const TINY_GAP: std::ops::Range<f64> = 2e-6..0.01;
@@ -39,7 +40,8 @@ impl Brushes {
         let mut note = |id: &str, message: String, remedy: &str, fix| {
             found.push(Finding {
                 id: id.to_owned(),
-                reason: Error::invalid(message).with_hint(format!("Brush > Fix Problems {remedy}")),
+                reason: Error::invalid(message)
+                    .with_hint(format!("Brush > Fix Problems, or its own Fix button, {remedy}")),
                 fix,
             });
         };
@@ -125,9 +127,11 @@ impl Brushes {
     }
 
     /// Gives how many were mended.
-    pub fn fix(&self, only: Option<&str>) -> Result<usize> {
+    pub fn fix(&self, id: Option<&str>, message: Option<&str>) -> Result<usize> {
         let (mut findings, model) = self.findings()?;
-        findings.retain(|finding| only.is_none_or(|id| id == finding.id));
+        findings.retain(|finding| {
+            id.is_none_or(|id| id == finding.id) && message.is_none_or(|it| it == finding.reason.message)
+        });
         self.imports.document.edit("Fix Problems", |edit| stage(edit, &findings, &model)).map(|()| findings.len())
     }
 }

@@ -8,7 +8,8 @@ use mortise_solids::textures::Matter;
 use mortise_solids::{Aabb, Facet, Mapping, Plane};
 
 use crate::meshes::{Chart, Mesh};
-use crate::model::{Form, Item, Model};
+use crate::model::{Item, Model};
+use crate::snapshot::Form;
 
 /// Metres over the face.
 const LIFT: f64 = 0.002;

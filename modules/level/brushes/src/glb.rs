@@ -26,7 +26,7 @@ pub struct Glb {
     accessors: Vec<Value>,
     images: Vec<Value>,
     materials: Vec<Value>,
-    by_look: BTreeMap<Look, usize>,
+    by_look: BTreeMap<(String, Matter), usize>,
     meshes: Vec<Value>,
     pub nodes: Vec<Value>,
 }
@@ -46,10 +46,11 @@ impl Glb {
     }
 
     fn material(&mut self, look: &Look, textures: &mut Textures) -> Result<usize> {
-        if let Some(index) = self.by_look.get(look) {
+        let key = (look.texture.clone(), look.matter);
+        if let Some(index) = self.by_look.get(&key) {
             return Ok(*index);
         }
-        let (picture, mut png) = (textures.get(&look.0), Vec::new());
+        let (picture, mut png) = (textures.get(&look.texture), Vec::new());
         let encoded = PngEncoder::new(&mut png).write_image(
             picture.pixels.as_flattened(),
             picture.size.0,
@@ -65,8 +66,8 @@ impl Glb {
             Alpha::Blend => "BLEND",
         };
         let surface = json!({ "baseColorTexture": { "index": image }, "baseColorFactor": values.color, "metallicFactor": 0, "roughnessFactor": values.roughness });
-        let material = json!({ "name": look.0, "pbrMetallicRoughness": surface, "alphaMode": mode, "doubleSided": values.two_sided });
-        Ok(*self.by_look.entry(look.clone()).or_insert(push(&mut self.materials, material)))
+        let material = json!({ "name": look.texture, "pbrMetallicRoughness": surface, "alphaMode": mode, "doubleSided": values.two_sided });
+        Ok(*self.by_look.entry(key).or_insert(push(&mut self.materials, material)))
     }
 
     fn attribute(&mut self, numbers: &[f32], parts: usize) -> Value {
@@ -105,7 +106,7 @@ impl Glb {
             if let Some((uvs, _)) = &mut unwrapped {
                 attributes["TEXCOORD_1"] = self.attribute(cast_slice(uvs.drain(..vertices.len()).as_slice()), 2);
             }
-            if look.1 == Matter::Coat {
+            if look.matter == Matter::Coat {
                 attributes["COLOR_0"] =
                     self.attribute(&Vec::from_iter(vertices.iter().flat_map(|vertex| vertex.color)), 4);
             }

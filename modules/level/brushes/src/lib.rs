@@ -1,5 +1,6 @@
 //! Brushes in the live scene. The editor shows their true union, and a game also gets it as solid ground.
 
+mod background;
 mod bake;
 mod checks;
 mod coats;
@@ -10,13 +11,14 @@ mod model;
 mod navigation;
 mod navmesh;
 mod show;
+mod snapshot;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use mortise_drawing::{Attached, report};
 use mortise_panel_kit::{Placement, with_descendants};
 use mortise_sdk::api::build_hook::{self, GameInfo};
-use mortise_sdk::api::checker::{self, Problem};
+use mortise_sdk::api::checker::{self, Problem, Remedy};
 use mortise_sdk::api::physics::Physics;
 use mortise_sdk::api::{clock::Time, command, hook, overlay};
 use mortise_sdk::bytemuck::bytes_of;
@@ -29,9 +31,11 @@ use mortise_solids::records::{Decal, Level, MapEntity, Paint, Patch};
 use mortise_solids::textures::Textures;
 use mortise_solids::{Brush, Operation};
 
-use crate::meshes::{Look, Mesh, is_solid};
+use crate::background::{Running, Task};
+use crate::meshes::{Look, Mesh};
 use crate::model::{ChunkKey, Item, Model, Scope};
 use crate::show::{Carrier, Show};
+use crate::snapshot::Snapshot;
 
 mortise_sdk::module!(Brushes);
 
@@ -50,6 +54,7 @@ struct Brushes {
     /// With the document's cursor when it was built.
     navmesh: (navmesh::Navmesh, u64),
     reported: HashSet<String>,
+    running: Vec<Running>,
 }
 
 impl Brushes {
@@ -58,8 +63,8 @@ impl Brushes {
             .num_threads(imports.host.threads()? as usize)
             .build()
             .map_err(Error::failed)?;
-        let (model, textures, assets_cursor, hidden, show, grounds, navmesh, reported) = Default::default();
-        Ok(Self { imports, threads, model, textures, assets_cursor, hidden, show, grounds, navmesh, reported })
+        let (model, textures, assets_cursor, hidden, show, grounds, navmesh, reported, running) = Default::default();
+        Ok(Self { imports, threads, model, textures, assets_cursor, hidden, show, grounds, navmesh, reported, running })
     }
 
     fn texture_sources(&self) -> Result<Vec<String>> {
@@ -122,7 +127,7 @@ impl Brushes {
         (body, local): Carrier,
     ) -> Result<Option<u64>> {
         let (mut points, mut triangles) = (Vec::<Vec3>::new(), Vec::new());
-        for mesh in meshes.iter().filter(|(look, _)| is_solid(look)).map(|(_, mesh)| mesh) {
+        for mesh in meshes.iter().filter(|(look, _)| look.is_solid()).map(|(_, mesh)| mesh) {
             triangles.extend(mesh.triangles.iter().map(|corners| corners.map(|corner| corner + points.len() as u32)));
             points.extend(mesh.vertices.iter().map(|vertex| local.transform_point3(vertex.position.into())));
         }
@@ -138,7 +143,8 @@ impl Brushes {
 
 impl hook::Provider for Brushes {
     fn run(&mut self, _name: &str, time: Time) -> Result<()> {
-        let Imports { document, world, renderer, physics, .. } = self.imports;
+        let Imports { document, world, renderer, physics, assets, .. } = self.imports;
+        self.follow_jobs()?;
         let (has_new_textures, (mut also, is_new_world)) = (self.follow_textures()?, self.follow_hidden()?);
         if is_new_world {
             self.grounds.clear();
@@ -163,8 +169,9 @@ impl hook::Provider for Brushes {
         if let Some(renderer) = renderer.get() {
             let show = self.show.attach(renderer, || {
                 is_new_show = true;
-                Ok(Show::new(renderer, world))
+                Ok(Show::new(renderer, world, assets))
             })?;
+            show.files.follow()?;
             show.materials.forget(|_, _| has_new_textures);
         }
         touched.extend(self.model.chunks.keys().filter(|_| has_new_textures || is_new_world || is_new_show).cloned());
@@ -178,7 +185,10 @@ impl hook::Provider for Brushes {
             self.show.get().map_or(Ok(()), |show| show.replace(chunk, &meshes, carrier, &mut textures, !time.playing))
         });
         self.textures = Some((sources, textures));
-        self.show.get().filter(|_| !touched.is_empty()).into_iter().for_each(|show| show.materials.sweep());
+        if let Some(show) = self.show.get().filter(|_| !touched.is_empty()) {
+            show.materials.sweep();
+            show.files.sweep();
+        }
         outcome
     }
 }
@@ -216,27 +226,26 @@ impl checker::Provider for Brushes {
         if self.imports.document.count(Brush::NAME)? == 0 {
             return Ok(Vec::new());
         }
-        Ok(self
-            .findings()?
-            .0
-            .into_iter()
-            .map(|finding| Problem { entity: Some(finding.id), reason: finding.reason })
-            .collect())
+        let problem = |finding: checks::Finding| {
+            let arguments = json!({ "id": finding.id, "only": finding.reason.message }).to_string();
+            let remedy = Some(Remedy { command: "level.fix".to_owned(), arguments });
+            Problem { entity: Some(finding.id), reason: finding.reason, remedy }
+        };
+        Ok(self.findings()?.0.into_iter().map(problem).collect())
     }
 }
 
 impl command::Provider for Brushes {
     fn run(&mut self, name: &str, arguments: &str) -> Result<String> {
         let answer = match name {
-            "level.bake" => self.bake(&serde_json::from_str(arguments)?)?,
-            "level.navmesh" => json!({ "polygons": self.navmesh()?.0.len() }),
+            "level.bake" => self.bake(&self.baking(arguments)?, Snapshot::take(self.imports.document)?)?,
+            "level.start-bake" => self.submit(Task::Bake(self.baking(arguments)?))?,
+            "level.navmesh" => self.submit(Task::Navmesh)?,
             "level.path" => self.find_path(serde_json::from_str(arguments)?)?,
             _ => {
-                let only = serde_json::from_str::<Value>(arguments)?["id"]
-                    .as_str()
-                    .map(|id| self.imports.document.resolve(id))
-                    .transpose()?;
-                json!({ "fixed": self.fix(only.as_deref())? })
+                let given: Value = serde_json::from_str(arguments)?;
+                let id = given["id"].as_str().map(|id| self.imports.document.resolve(id)).transpose()?;
+                json!({ "fixed": self.fix(id.as_deref(), given["only"].as_str())? })
             }
         };
         Ok(answer.to_string())

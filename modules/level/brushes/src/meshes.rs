@@ -7,7 +7,8 @@ use mortise_sdk::glam::{DAffine3, DVec2, DVec3};
 use mortise_solids::records::Patch;
 use mortise_solids::textures::{Matter, Textures};
 
-use crate::model::{ChunkKey, Form, Model};
+use crate::model::{ChunkKey, Model};
+use crate::snapshot::Form;
 
 /// Cells along a side of a patch's block of 3 x 3.
 const PATCH_STEPS: usize = 6;
@@ -30,8 +31,30 @@ pub struct Chart {
     pub columns: Option<usize>,
 }
 
-/// A texture's name in lower case, the matter of its brush, and whether the face is drawn at all.
-pub type Look = (String, Matter, bool);
+/// What the triangles of one mesh share.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Look {
+    /// In lower case.
+    pub texture: String,
+    /// Of its brush.
+    pub matter: Matter,
+    /// Whether the face is drawn at all.
+    pub is_drawn: bool,
+    /// A coat's place in the outliner, since the later lies on top. It is 0 for all else.
+    pub rank: usize,
+}
+
+impl Look {
+    /// Whether a game draws it.
+    pub fn is_seen(&self) -> bool {
+        self.is_drawn && self.matter <= Matter::Liquid
+    }
+
+    /// Whether it stops things.
+    pub fn is_solid(&self) -> bool {
+        !matches!(self.matter, Matter::Coat | Matter::Liquid | Matter::Marker)
+    }
+}
 
 impl<'a> Mesh<'a> {
     pub fn add(
@@ -73,17 +96,16 @@ impl<'a> Mesh<'a> {
 }
 
 impl Model {
-    /// One for each look.
+    /// One for each look. Their textures are loaded by the names as written, for files whose letter case counts.
     pub fn meshes(&self, chunk: &ChunkKey, textures: &mut Textures) -> BTreeMap<Look, Mesh<'_>> {
         let mut meshes = BTreeMap::<Look, Mesh<'_>>::new();
         for (id, item) in self.chunks.get(chunk).into_iter().flatten().map(|id| (id, &self.items[id])) {
-            let look = |texture: &str| {
-                (
-                    texture.to_lowercase(),
-                    item.matter,
-                    Matter::of(texture) <= item.matter.clamp(Matter::Liquid, Matter::Marker)
-                        || item.matter == Matter::Marker,
-                )
+            let look = |texture: &str| Look {
+                texture: texture.to_lowercase(),
+                matter: item.matter,
+                is_drawn: Matter::of(texture) <= item.matter.clamp(Matter::Liquid, Matter::Marker)
+                    || item.matter == Matter::Marker,
+                rank: self.ranks.get(id).copied().filter(|_| item.matter == Matter::Coat).unwrap_or(0),
             };
             match (&item.form, self.surface(id)) {
                 (Form::Brush(brush), Some((_, facets))) => {
@@ -108,9 +130,13 @@ impl Model {
                     }
                 }
                 (Form::Patch(patch), _) => {
+                    textures.get(&patch.texture);
                     meshes.entry(look(&patch.texture)).or_default().add_patch(id, patch, &item.matrix)
                 }
-                (Form::Decal(decal), _) => self.project(id, item, meshes.entry(look(&decal.texture)).or_default()),
+                (Form::Decal(decal), _) => {
+                    textures.get(&decal.texture);
+                    self.project(id, item, meshes.entry(look(&decal.texture)).or_default());
+                }
                 (Form::Paint(paint), _) => self.spread(
                     paint,
                     item,
@@ -123,14 +149,4 @@ impl Model {
         meshes.retain(|_, mesh| !mesh.triangles.is_empty());
         meshes
     }
-}
-
-/// Whether a game draws it.
-pub fn is_seen((_, matter, is_drawn): &Look) -> bool {
-    *is_drawn && *matter <= Matter::Liquid
-}
-
-/// Whether it stops things.
-pub fn is_solid((_, matter, _): &Look) -> bool {
-    !matches!(matter, Matter::Coat | Matter::Liquid | Matter::Marker)
 }

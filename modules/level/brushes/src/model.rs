@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use mortise_panel_kit::{Placement, with_descendants};
+use mortise_panel_kit::with_descendants;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{DAffine3, DVec3};
@@ -12,6 +12,7 @@ use mortise_solids::textures::Matter;
 use mortise_solids::{Aabb, Brush, Facet, Member, Operation, Union};
 
 use crate::coats;
+use crate::snapshot::{Form, Found};
 
 /// The side of a chunk, in metres.
 const CHUNK: f64 = 8.0;
@@ -19,24 +20,7 @@ const CHUNK: f64 = 8.0;
 /// The map entity that some brushes move with, or "" for the world; and for the world, a cell.
 pub type ChunkKey = (String, [i32; 3]);
 
-pub enum Form {
-    Brush(Brush),
-    Patch(Patch),
-    Decal(Decal),
-    Paint(Paint),
-}
-
-impl Form {
-    fn of(document: Document, id: &str) -> Result<Option<Self>> {
-        if let Some(brush) = document.get(id, Brush::NAME)? {
-            return Ok(Some(Self::Brush(brush)));
-        }
-        let coat = document.get(id, Decal::NAME)?.map(Self::Decal).or(document.get(id, Paint::NAME)?.map(Self::Paint));
-        Ok(document.get(id, Patch::NAME)?.map(Self::Patch).or(coat))
-    }
-}
-
-/// One of those in the world.
+/// A brush, a patch or a coat in the world.
 pub struct Item {
     pub form: Form,
     /// From its own space to the world.
@@ -65,7 +49,8 @@ pub struct Model {
     pub unions: HashMap<(String, Matter), Union<String>>,
     /// The decals and the layers of paint.
     coats: HashSet<String>,
-    ranks: HashMap<String, usize>,
+    /// Each entity's place in the outliner.
+    pub ranks: HashMap<String, usize>,
     cursor: u64,
 }
 
@@ -74,6 +59,25 @@ impl Model {
     pub fn surface(&self, id: &str) -> Option<(&Member, &[Facet])> {
         let item = self.items.get(id)?;
         self.unions.get(&(item.chunk.0.clone(), item.matter))?.get(&id.to_owned())
+    }
+
+    /// Of a snapshot's entities. It fails if `progress`, which is told the share that is done, does.
+    pub fn of(
+        found: Vec<(String, Result<Found>)>,
+        scope: &Scope<'_>,
+        threads: &rayon::ThreadPool,
+        progress: impl Fn(f32) -> Result<()>,
+    ) -> Result<Self> {
+        let (mut model, count) = (Self::default(), found.len());
+        for (rank, (id, found)) in found.into_iter().enumerate() {
+            progress(rank as f32 / count as f32)?;
+            model.ranks.insert(id.clone(), rank);
+            if let Err(error) = found.and_then(|found| model.add(&id, found, scope)) {
+                model.faults.insert(id, error);
+            }
+        }
+        threads.install(|| model.unions.values_mut().for_each(|union| _ = union.bake()));
+        Ok(model)
     }
 
     /// Takes up the document's changes, and reads `also` again. Gives the chunks that are now different.
@@ -105,12 +109,13 @@ impl Model {
             self.ranks = document.entities()?.into_iter().map(|entity| entity.id).zip(0..).collect();
             self.unions.values_mut().for_each(|union| union.rerank(|id| self.ranks.get(id).copied().unwrap_or(0)));
             ids.extend(self.ranks.keys().filter(|_| batch.reset).cloned());
+            touched.extend(self.coats.iter().map(|id| self.items[id].chunk.clone()));
         }
         let (mut seen, mut disturbed) = (HashSet::new(), Vec::new());
         for id in ids.into_iter().filter(|id| seen.insert(id.clone())) {
             disturbed.extend(self.items.get(&id).map(|item| item.bounds));
             touched.extend(self.forget(&id));
-            match self.read(document, &id, scope) {
+            match Found::read(document, &id).and_then(|found| found.map_or(Ok(None), |it| self.add(&id, it, scope))) {
                 Ok(chunk) => touched.extend(chunk),
                 Err(error) => _ = self.faults.insert(id, error),
             }
@@ -143,12 +148,11 @@ impl Model {
         Some(chunk)
     }
 
-    fn read(&mut self, document: Document, id: &str, scope: &Scope<'_>) -> Result<Option<ChunkKey>> {
-        let Some(form) = Form::of(document, id)?.filter(|form| !scope.all_solid || matches!(form, Form::Brush(_)))
-        else {
+    fn add(&mut self, id: &str, found: Found, scope: &Scope<'_>) -> Result<Option<ChunkKey>> {
+        let Found { form, place, body, is_omitted } = found;
+        if scope.all_solid && !matches!(form, Form::Brush(_)) {
             return Ok(None);
-        };
-        let (place, (body, is_omitted)) = (Placement::of(document, id)?.matrix(), body_of(document, id)?);
+        }
         let (matrix, member, bounds, matter) = match &form {
             Form::Brush(brush) => {
                 let (matrix, rank) = (brush.to_world(&place), self.ranks.get(id).copied().unwrap_or(0));
@@ -173,7 +177,7 @@ impl Model {
         };
         let (body, matter) = match body {
             _ if scope.all_solid => (String::new(), Matter::Solid),
-            Some((body, entity)) => (body, if entity.class.starts_with("trigger_") { Matter::Marker } else { matter }),
+            Some((body, class)) => (body, if class.starts_with("trigger_") { Matter::Marker } else { matter }),
             None => (String::new(), matter),
         };
         let cell = if body.is_empty() { bounds.center() / CHUNK } else { DVec3::ZERO };
@@ -187,17 +191,4 @@ impl Model {
         self.chunks.entry(item.chunk.clone()).or_default().insert(id.to_owned());
         Ok(Some(self.items.entry(id.to_owned()).insert_entry(item).get().chunk.clone()))
     }
-}
-
-/// The nearest map entity at or above an entity that is no part of the world, and whether a layer above leaves it out.
-fn body_of(document: Document, id: &str) -> Result<(Option<(String, MapEntity)>, bool)> {
-    let (mut body, mut is_omitted, mut next) = (None, false, Some(id.to_owned()));
-    while let Some(id) = next {
-        next = document.entity(&id)?.and_then(|entity| entity.parent);
-        if let Some(entity) = document.get::<MapEntity>(&id, MapEntity::NAME)? {
-            is_omitted |= entity.get("_tb_layer_omit_from_export") == Some("1");
-            body = body.or((!entity.is_world()).then_some((id, entity)));
-        }
-    }
-    Ok((body, is_omitted))
 }

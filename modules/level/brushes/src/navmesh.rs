@@ -4,7 +4,7 @@ use mortise_sdk::glam::{DVec2, DVec3, UVec3, Vec3, Vec3Swizzles};
 use mortise_sdk::{Error, Result};
 use pathfinding::prelude::astar;
 use rerecast::{AreaType, BuildContoursFlags, HeightfieldBuilder, PolygonNavmesh, TriMesh};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::meshes::Mesh;
 
@@ -15,7 +15,7 @@ const CORNERS: usize = 6;
 const REACH: f32 = 2.5;
 
 /// The `navigation` record, in metres and degrees.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Walker {
     radius: f32,
     height: f32,
@@ -30,7 +30,7 @@ impl Default for Walker {
 }
 
 /// Convex polygons, counter-clockwise from above. Each corner has the polygon beyond the edge that starts there.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Navmesh(pub Vec<Vec<(Vec3, Option<usize>)>>);
 
 /// Above 0 if `next` is to the left of the line from `from` through `to`, seen from above.
@@ -39,7 +39,12 @@ fn turn(from: Vec3, to: Vec3, next: Vec3) -> f32 {
 }
 
 impl Navmesh {
-    pub fn new<'a>(meshes: impl Iterator<Item = &'a Mesh<'a>>, walker: &Walker) -> Result<Self> {
+    /// It fails if `progress`, which is told the share that is done, does.
+    pub fn new<'a>(
+        meshes: impl Iterator<Item = &'a Mesh<'a>>,
+        walker: &Walker,
+        progress: impl Fn(f32) -> Result<()>,
+    ) -> Result<Self> {
         let mut ground = TriMesh::default();
         for Mesh { vertices, triangles, .. } in meshes {
             let is_sound = |corners: &[u32; 3]| {
@@ -63,11 +68,15 @@ impl Navmesh {
         aabb.max += Vec3::new(1.0, 0.0, 1.0) * cell_size;
         let (height, climb) = ((walker.height / cell_height).ceil() as u16, (walker.step / cell_height) as u16);
         let mut field = HeightfieldBuilder { aabb, cell_size, cell_height }.build().map_err(Error::failed)?;
+        progress(0.0)?;
         field.populate_from_trimesh(ground, height, climb).map_err(Error::failed)?;
+        progress(0.4)?;
         let mut field = field.into_compact(height, climb).map_err(Error::failed)?;
         field.erode_walkable_area((walker.radius / cell_size).ceil() as u16);
+        progress(0.6)?;
         field.build_distance_field();
         field.build_regions(0, 16, 400).map_err(Error::failed)?;
+        progress(0.9)?;
         let mesh = field
             .build_contours(1.0, 40, BuildContoursFlags::default())
             .into_polygon_mesh(CORNERS as u16)

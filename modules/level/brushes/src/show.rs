@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use mortise_drawing::{Cache, Finish, Resource, Texture};
+use mortise_drawing::{Cache, Files, Finish, Held, Resource, Texture};
 use mortise_sdk::Result;
+use mortise_sdk::api::assets::Assets;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::api::world::World;
 use mortise_sdk::assets::{Alpha, Material};
@@ -12,8 +13,11 @@ use mortise_sdk::glam::{Affine3A, Vec4};
 use mortise_sdk::render::Instance;
 use mortise_solids::textures::{Matter, Textures};
 
-use crate::meshes::{Look, Mesh, is_seen};
+use crate::meshes::{Look, Mesh};
 use crate::model::ChunkKey;
+
+/// Coats lie on solid faces, so they are drawn before all else that is see-through.
+const COAT_LAYER: i32 = -100_000_000;
 
 /// The entity that a chunk moves with, or 0, and the matrix from the world at rest to it.
 pub type Carrier = (u64, Affine3A);
@@ -22,13 +26,16 @@ pub struct Show {
     renderer: Renderer,
     world: World,
     /// Each look's batch, and its material.
-    chunks: HashMap<ChunkKey, Vec<(Resource, Rc<Resource>)>>,
-    pub materials: Cache<Look, Resource>,
+    chunks: HashMap<ChunkKey, Vec<(Resource, Rc<(Resource, Held)>)>>,
+    /// By texture and matter, each with the files that it is made of.
+    pub materials: Cache<(String, Matter), (Resource, Held)>,
+    pub files: Files,
 }
 
 impl Show {
-    pub fn new(renderer: Renderer, world: World) -> Self {
-        Self { renderer, world, chunks: HashMap::new(), materials: Cache::default() }
+    pub fn new(renderer: Renderer, world: World, assets: Assets) -> Self {
+        let files = Files::new(renderer, assets);
+        Self { renderer, world, chunks: HashMap::new(), materials: Cache::default(), files }
     }
 
     /// While editing, what a game would not draw is shown faintly.
@@ -41,8 +48,10 @@ impl Show {
         is_editing: bool,
     ) -> Result<()> {
         let (renderer, mut batches) = (self.renderer, Vec::new());
-        for (look, mesh) in meshes.iter().filter(|(look, _)| is_seen(look) || is_editing && look.2) {
-            let material = self.materials.get(look.clone(), |look| material(renderer, look, textures))?;
+        for (look, mesh) in meshes.iter().filter(|(look, _)| look.is_seen() || is_editing && look.is_drawn) {
+            let material = self
+                .materials
+                .get((look.texture.clone(), look.matter), |_| material(renderer, &mut self.files, look, textures))?;
             let shape = Resource::new(renderer, renderer.create_mesh(&mesh.vertices, &mesh.triangles)?);
             if is_editing {
                 let (runs, mut entities) = (|| mesh.owners.chunk_by(|one, next| one == next), Vec::<u64>::new());
@@ -50,8 +59,14 @@ impl Show {
                 let owners = runs().zip(entities).flat_map(|(run, entity)| std::iter::repeat_n(entity, run.len()));
                 renderer.set_mesh_owners(shape.handle(), &Vec::from_iter(owners))?;
             }
-            let batch = Resource::new(renderer, renderer.create_batch(shape.handle(), material.handle())?);
-            renderer.write_instances(batch.handle(), 0, &[Instance::new(local, Vec4::ONE, entity)])?;
+            let batch = Resource::new(renderer, renderer.create_batch(shape.handle(), material.0.handle())?);
+            let layer =
+                if look.matter == Matter::Coat { COAT_LAYER.saturating_add_unsigned(look.rank as u32) } else { 0 };
+            renderer.write_instances(
+                batch.handle(),
+                0,
+                &[Instance { layer, ..Instance::new(local, Vec4::ONE, entity) }],
+            )?;
             batches.push((batch, material));
         }
         self.chunks.remove(chunk);
@@ -61,7 +76,7 @@ impl Show {
 }
 
 /// All of a look's material but its texture.
-pub fn values((_, matter, _): &Look, texels: f64) -> Material {
+pub fn values(Look { matter, .. }: &Look, texels: f64) -> Material {
     let (alpha, opacity) = match matter {
         Matter::Solid | Matter::Unseen => (Alpha::Opaque, 1.0),
         Matter::CutOut => (Alpha::Mask, 1.0),
@@ -80,11 +95,22 @@ pub fn values((_, matter, _): &Look, texels: f64) -> Material {
     }
 }
 
-fn material(renderer: Renderer, look: &Look, textures: &mut Textures) -> Result<Resource> {
-    let picture = textures.get(if look.1 == Matter::Marker { "proto/grid-orange" } else { &look.0 });
-    let resource =
-        Resource::new(renderer, renderer.create_texture(picture.size.0, picture.size.1, &picture.pixels, true)?);
+fn material(renderer: Renderer, files: &mut Files, look: &Look, textures: &mut Textures) -> Result<(Resource, Held)> {
+    let (picture, mut held) = (
+        textures.get(if look.matter == Matter::Marker { "proto/grid-orange" } else { &look.texture }),
+        Held::default(),
+    );
     let mut finish = Finish { values: values(look, picture.size.0.max(picture.size.1).into()), ..Finish::default() };
-    finish.textures[0] = Some(Rc::new(Texture { resource, size: picture.size.into() }));
-    finish.upload(renderer)
+    if let Some(material) = picture.material.as_ref().and_then(|path| files.material(&mut held, path)) {
+        finish.values.pixelated = false;
+        files
+            .overrides(&mut held, material)?
+            .iter()
+            .for_each(|overrides| files.apply(&mut held, overrides, &mut finish));
+    } else {
+        let handle = renderer.create_texture(picture.size.0, picture.size.1, &picture.pixels, true)?;
+        let resource = Resource::new(renderer, handle);
+        finish.textures[0] = Some(Rc::new(Texture { resource, size: picture.size.into() }));
+    }
+    Ok((finish.upload(renderer)?, held))
 }

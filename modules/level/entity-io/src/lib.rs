@@ -20,6 +20,7 @@ mortise_sdk::module!(EntityIo);
 
 /// The outputs on which an entity's `target` key fires.
 const MAIN_OUTPUTS: [&str; 3] = ["OnTrigger", "OnPressed", "OnOpen"];
+const PLAYER_START: &str = "info_player_start";
 /// Wires that feed each other could otherwise double their signals in every tick.
 const MOST_PENDING: usize = 10_000;
 
@@ -49,6 +50,7 @@ impl EntityIo {
         let dirty = self.follower.poll(document, time, &[MapEntity::NAME, Wire::NAME])?;
         if dirty.reset {
             (self.machines, self.spent, self.pending) = Default::default();
+            self.place_player()?;
         } else if dirty.ids.is_empty() {
             return Ok(());
         }
@@ -69,6 +71,20 @@ impl EntityIo {
             self.machines.insert(id.clone(), (Machine::new(&record, boxes, units), entity[0]));
         }
         self.read_wires()
+    }
+
+    /// Puts the character that the player drives at the first `info_player_start`, if there are both.
+    fn place_player(&self) -> Result<()> {
+        let Imports { document, world, .. } = self.imports;
+        let start = document.all::<MapEntity>(MapEntity::NAME)?.into_iter().find(|(_, it)| it.class == PLAYER_START);
+        let player = document.all::<Value>("motor")?.into_iter().find(|(_, motor)| motor["driver"] == "player");
+        let Some(((start, _), (player, _))) = start.zip(player) else { return Ok(()) };
+        let (start, player) = (world.entity_of(&start)?, world.entity_of(&player)?);
+        let places =
+            world.get::<Transform>(Transform::NAME, start).zip(world.get::<Transform>(Transform::NAME, player));
+        places.map_or(Ok(()), |(start, own)| {
+            world.write(Transform::NAME, &[player], &[Transform { scale: own.scale, ..start }])
+        })
     }
 
     fn read_wires(&mut self) -> Result<()> {
@@ -129,7 +145,7 @@ impl EntityIo {
         if self.machines.get_mut(id).is_some_and(|(machine, _)| !machine.receive(input, parameter, &mut fired)) {
             let name = document.entity(id)?.map(|entity| entity.name).unwrap_or_default();
             return Err(Error::not_found(format!("`{name}` has no input `{input}`"))
-                .with_hint("the Entity panel lists its inputs"));
+                .with_hint("the inspector lists its inputs"));
         }
         self.fire(id, &fired);
         Ok(())

@@ -6,6 +6,7 @@ use mortise_json::Repeats;
 use mortise_sdk::api::files::Files;
 use mortise_sdk::serde_json::Value;
 use mortise_sdk::{Context, Error, Result};
+use mortise_solids::records::words;
 use serde::Serialize;
 
 use crate::fgd;
@@ -85,15 +86,6 @@ fn read(files: Files, path: &str, classes: &mut Classes, seen: &mut Vec<String>)
 }
 
 /// As a key's value is written.
-fn words(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::Bool(is_on) => u8::from(*is_on).to_string(),
-        Value::String(text) => text.clone(),
-        Value::Array(parts) => Vec::from_iter(parts.iter().map(words)).join(" "),
-        other => other.to_string(),
-    }
-}
 
 fn read_json(root: &Value, classes: &mut Classes) -> Result<()> {
     let first_of = |object: &Value, keys: &[&str]| keys.iter().find_map(|key| object.get(key)).map(words);

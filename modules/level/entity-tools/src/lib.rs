@@ -3,7 +3,7 @@
 
 mod classes;
 mod fgd;
-mod panel;
+mod form;
 
 use std::rc::Rc;
 

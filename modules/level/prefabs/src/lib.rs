@@ -140,11 +140,11 @@ impl checker::Provider for Prefabs {
                 "" => Err(Error::invalid("the prefab has no source").with_hint("choose a scene file")),
                 path => sources.get(path).and_then(|source| self.check_versions(path, &source)),
             };
-            problems.extend(
-                found
-                    .err()
-                    .map(|reason| Problem { entity: Some(id), reason: reason.within("it cannot follow its source") }),
-            );
+            problems.extend(found.err().map(|reason| Problem {
+                entity: Some(id),
+                remedy: None,
+                reason: reason.within("it cannot follow its source"),
+            }));
         }
         Ok(problems)
     }

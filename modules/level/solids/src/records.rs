@@ -1,6 +1,7 @@
 //! The records that go with brushes. Their schemas are in `mortise/brushes` and `mortise/entity-io`.
 
 use mortise_sdk::glam::{DVec2, DVec3};
+use mortise_sdk::serde_json::Value;
 use serde::{Deserialize, Serialize};
 
 /// An entity of a game's own kinds, as in a `.map` file. The brushes below it are its body.
@@ -39,6 +40,17 @@ impl MapEntity {
     /// Whether its brushes are one solid with the world's.
     pub fn is_world(&self) -> bool {
         ["worldspawn", "func_group", "func_detail"].contains(&self.class.as_str())
+    }
+}
+
+/// JSON as the value of a key.
+pub fn words(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::Bool(is_on) => u8::from(*is_on).to_string(),
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => Vec::from_iter(parts.iter().map(words)).join(" "),
+        other => other.to_string(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a face's `texture` names: an image file, a generated prototype such as `proto/grid-orange`, or a name that the
+//! What a face's `texture` names: an image or a material file, a generated prototype such as `proto/grid-orange`, or a name that the
 //! level's WAD files and folders are searched for.
 
 use std::collections::{BTreeMap, HashMap};
@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use mortise_sdk::api::assets::Assets;
 use mortise_sdk::api::files::Files;
-use mortise_sdk::assets::Image;
+use mortise_sdk::assets::{Image, Overrides};
 use mortise_sdk::glam::DVec2;
 use mortise_sdk::{Result, log, serde_json};
 
@@ -15,7 +15,10 @@ pub const SET_KIND: &str = "texture-set";
 /// What new brushes get.
 pub const DEFAULT: &str = "proto/grid-grey";
 
-const ENDINGS: [&str; 3] = [".png", ".jpg", ".jpeg"];
+const MATERIAL_ENDING: &str = ".material.json";
+const ENDINGS: [&str; 4] = [MATERIAL_ENDING, ".png", ".jpg", ".jpeg"];
+/// Material files are followed to this many sources.
+const MOST_SOURCES: usize = 9;
 const PATTERNS: [&str; 5] = ["grid", "checker", "bricks", "stripes", "plain"];
 const COLORS: [(&str, [f32; 3]); 9] = [
     ("grey", [168.0, 170.0, 174.0]),
@@ -78,12 +81,38 @@ pub struct Picture {
     pub pixels: Vec<[u8; 4]>,
     /// It stands in for one that was not found.
     pub is_missing: bool,
+    /// The material file whose colour this is.
+    pub material: Option<String>,
 }
 
 impl Picture {
     fn of(image: &Image, data: &[u8]) -> Result<Self> {
         let (size, pixels) = ((image.width, image.height), image.pixels.read(data)?.to_vec());
-        Ok(Self { size, texels: DVec2::new(size.0.into(), size.1.into()), pixels, is_missing: false })
+        Ok(Self { size, texels: DVec2::new(size.0.into(), size.1.into()), pixels, is_missing: false, material: None })
+    }
+
+    fn load(assets: Assets, path: &str) -> Result<Self> {
+        let mut data = Vec::<u8>::new();
+        Self::of(&serde_json::from_str(&assets.load(path, &mut data)?.description)?, &data)
+    }
+
+    /// A material's texture, times its colour.
+    fn of_material(assets: Assets, path: &str) -> Result<Self> {
+        let read = |path: &str| -> Result<Overrides> {
+            Ok(serde_json::from_str(&assets.load(path, &mut Vec::<u8>::new())?.description)?)
+        };
+        let sources = std::iter::successors(Some(read(path)?), |last| read(last.source.as_ref()?).ok());
+        let chain = Vec::from_iter(sources.take(MOST_SOURCES));
+        let texture = chain.iter().find_map(|it| Self::load(assets, it.texture.as_ref()?).ok());
+        let mut picture = texture.or_else(|| Self::prototype("proto/plain-grey")).expect("it is a prototype");
+        if chain.iter().all(|it| it.texture.is_none()) {
+            picture.pixels.fill([255; 4]);
+        }
+        let color = chain.iter().find_map(|it| it.color).unwrap_or([1.0; 4]);
+        for pixel in &mut picture.pixels {
+            *pixel = std::array::from_fn(|part| (f32::from(pixel[part]) * color[part]) as u8);
+        }
+        Ok(Self { material: Some(path.to_owned()), ..picture })
     }
 
     fn prototype(name: &str) -> Option<Self> {
@@ -102,7 +131,7 @@ impl Picture {
         };
         let pixel = |index: u32| color.map(|part| (part * shade(index % SIDE, index / SIDE)) as u8);
         let pixels = (0..SIDE * SIDE).map(pixel).map(|[red, green, blue]| [red, green, blue, 255]).collect();
-        Some(Self { size: (SIDE, SIDE), texels: DVec2::splat(64.0), pixels, is_missing: false })
+        Some(Self { size: (SIDE, SIDE), texels: DVec2::splat(64.0), pixels, is_missing: false, material: None })
     }
 }
 
@@ -181,11 +210,8 @@ impl Textures {
         }
         let load = |path: &str| match self.sets.get(path) {
             Some((images, data)) => Picture::of(images.get(&lower)?, data).ok(),
-            None => {
-                let mut data = Vec::<u8>::new();
-                Picture::of(&serde_json::from_str(&self.assets.load(path, &mut data).ok()?.description).ok()?, &data)
-                    .ok()
-            }
+            None if path.to_lowercase().ends_with(MATERIAL_ENDING) => Picture::of_material(self.assets, path).ok(),
+            None => Picture::load(self.assets, path).ok(),
         };
         let found = Picture::prototype(&lower).or_else(|| load(self.file_of(name)?));
         let picture = found.or_else(|| {

@@ -7,7 +7,9 @@ mod names;
 mod presets;
 mod records;
 
-use mortise_panel_kit::{Marks, Schemas, count_of, paths, topmost};
+use std::collections::HashSet;
+
+use mortise_panel_kit::{Marks, Schemas, count_of, paths, topmost, with_descendants};
 use mortise_scene_file::Object;
 use mortise_sdk::api::command;
 use mortise_sdk::api::document::EntityInfo;
@@ -130,8 +132,18 @@ impl Editing {
 
     fn delete(&self) -> Result<()> {
         let doomed = self.targets()?;
-        let label = format!("Delete {}", count_of(&doomed));
-        self.imports.document.edit(&label, |edit| doomed.iter().try_for_each(|entity| edit.remove_entity(&entity.id)))
+        let (document, label) = (self.imports.document, format!("Delete {}", count_of(&doomed)));
+        let mut ids = Vec::from_iter(doomed.into_iter().map(|entity| entity.id));
+        let going = HashSet::<String>::from_iter(with_descendants(document, &ids)?);
+        for schema in self.schemas.iter() {
+            for field in schema.fields.iter().filter(|field| field.bound) {
+                let is_bound = |record: &Value| record[&field.name].as_str().is_some_and(|id| going.contains(id));
+                let records = document.all::<Value>(&schema.name)?.into_iter();
+                ids.extend(records.filter(|(id, record)| is_bound(record) && !going.contains(id)).map(|(id, _)| id));
+            }
+        }
+        let doomed = topmost(document, &ids)?;
+        document.edit(&label, |edit| doomed.iter().try_for_each(|entity| edit.remove_entity(&entity.id)))
     }
 
     /// The commands that have nothing to answer.

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use mortise_panel_kit::{Schemas, fields};
+use mortise_panel_kit::{Schemas, fields, nearest_with};
 use mortise_sdk::api::document::EntityInfo;
 use mortise_sdk::api::log::Level;
 use mortise_sdk::columns::Transform;
-use mortise_sdk::contributions::{Field, FieldType, Schema};
+use mortise_sdk::contributions::{Contributed, Field, FieldType, Inspection, Schema};
 use mortise_sdk::glam::Vec3;
 use mortise_sdk::serde_json::{self, Value};
 use mortise_sdk::{Edit, Error, ErrorKind, Result, SCENE_ROOT};
+use serde::de::IgnoredAny;
 
 use crate::{Imports, components};
 
@@ -35,6 +36,7 @@ pub struct Refusal {
 pub struct Form<'a> {
     pub imports: &'a Imports,
     pub schemas: &'a Schemas,
+    pub inspections: &'a [Contributed<Inspection>],
     /// The one whose values are shown.
     pub entity: &'a EntityInfo,
     /// All that a change goes to.
@@ -51,6 +53,14 @@ impl Form<'_> {
         self.header()?;
         for component in components::in_section_order(self.schemas, &present) {
             self.section(component, &present)?;
+        }
+        for Contributed { module, value: Inspection { name, component } } in self.inspections {
+            // A record that breaks its schema has its own section say so.
+            if let Ok(Some((id, IgnoredAny))) = nearest_with(document, Some(self.entity.id.clone()), component) {
+                ui.push_id(name)?;
+                self.imports.inspection.of(module)?.draw(name, &id)?;
+                ui.end()?;
+            }
         }
         ui.end()
     }
@@ -89,9 +99,7 @@ impl Form<'_> {
         let removed = ui.begin_section(title, component != Transform::NAME || record.is_err())?;
         match record {
             Ok(record) => {
-                let applies = |field: &Field| field.when.iter().all(|(other, values)| values.contains(&record[other]));
-                let shown =
-                    schema.iter().flat_map(|schema| &schema.fields).filter(|field| !field.hidden && applies(field));
+                let shown = schema.iter().flat_map(|schema| &schema.fields).filter(|field| field.is_shown(&record));
                 let compared = self.ids.iter().rev().skip(1).take(MOST_COMPARED);
                 let (others, mut group) =
                     (Vec::from_iter(compared.filter_map(|id| document.get::<Value>(id, component).ok()?)), "");

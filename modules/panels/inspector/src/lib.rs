@@ -6,7 +6,7 @@ mod form;
 
 use mortise_panel_kit::Schemas;
 use mortise_sdk::api::panel;
-use mortise_sdk::{Result, SCENE_ROOT};
+use mortise_sdk::{Result, SCENE_ROOT, contributions};
 
 use crate::form::{Form, Refusal};
 
@@ -52,8 +52,8 @@ impl Inspector {
             ))?;
         }
         ui.push_id(&entity.id)?;
-        Form { imports: &self.imports, schemas: &self.schemas, entity: &entity, ids, refusal: &mut self.refusal }
-            .draw()?;
+        let (imports, schemas, inspections) = (&self.imports, &self.schemas, &contributions::read(modules)?);
+        Form { imports, schemas, inspections, entity: &entity, ids, refusal: &mut self.refusal }.draw()?;
         ui.end()
     }
 

@@ -42,7 +42,8 @@ impl Problems {
         let began = Instant::now();
         self.found = self.imports.document.problems()?;
         for checker in self.imports.checker.providers()? {
-            let failed = |error: Error| vec![Problem { entity: None, reason: error.within(&checker.module) }];
+            let failed =
+                |error: Error| vec![Problem { entity: None, reason: error.within(&checker.module), remedy: None }];
             self.found.extend(checker.client.problems().unwrap_or_else(failed));
         }
         (self.checked, self.took) = (Some(self.moment()?), began.elapsed());
@@ -78,7 +79,7 @@ impl Problems {
 
 impl panel::Provider for Problems {
     fn draw(&mut self, _name: &str) -> Result<()> {
-        let Imports { ui, selection, viewport, clock, .. } = self.imports;
+        let Imports { ui, selection, viewport, clock, commands, .. } = self.imports;
         let is_stale = self.follow()?;
         ui.begin_row()?;
         ui.note(&match self.found.len() {
@@ -94,6 +95,7 @@ impl panel::Provider for Problems {
         let rows = ui.begin_list("problems", self.found.len() as u32, false)?;
         for (row, problem) in self.found.iter().enumerate().skip(rows.first as usize).take(rows.count as usize) {
             let name = self.name_of(problem)?;
+            ui.push_id(&row.to_string()).and_then(|()| ui.begin_row())?;
             ui.next_icon("warning")?;
             ui.next_tooltip(&problem.reason.to_string())?;
             ui.next_detail(name.as_deref().unwrap_or_default())?;
@@ -101,6 +103,13 @@ impl panel::Provider for Problems {
                 selection.select(problem.entity.as_slice())?;
                 viewport.get().map_or(Ok(()), |viewport| viewport.frame(problem.entity.as_slice()))?;
             }
+            if let Some(remedy) = &problem.remedy {
+                ui.next_tooltip(&problem.reason.hint).and_then(|()| ui.next_enabled(!is_stale))?;
+                if ui.button("Fix")? {
+                    commands.post(&remedy.command, &remedy.arguments)?;
+                }
+            }
+            ui.end().and_then(|()| ui.end())?;
         }
         ui.end()
     }

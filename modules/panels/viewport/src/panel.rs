@@ -83,6 +83,12 @@ impl Viewport {
         let pixels = (lens.size * canvas.pixels_per_point).round().max(Vec2::ONE).as_uvec2();
         renderer.draw_view(view, lens.camera, pixels.x, pixels.y)?;
         self.pixels = Some(pixels);
+        let pointer = canvas.pointer.map(|pointer| pointer * canvas.pixels_per_point);
+        self.imports
+            .input
+            .get()
+            .filter(|_| self.game.is_offered)
+            .map_or(Ok(()), |input| input.set_picture(pixels.x, pixels.y, pointer))?;
         ui.draw_texture(view, Vec2::ZERO, lens.size)?;
         let (mut lines, mut reply) = (Vec::new(), None);
         if self.tools.mode().is_none() && self.game.camera.is_none() {

@@ -114,9 +114,7 @@ impl Tools {
                 ui.separator()?;
             }
             ui.push_id(&tool.name)?;
-            for field in tool.settings.iter().filter(|field| {
-                !field.hidden && field.when.iter().all(|(other, wanted)| wanted.contains(&values[other]))
-            }) {
+            for field in tool.settings.iter().filter(|field| field.is_shown(&values)) {
                 ui.next_tooltip(&field.description)?;
                 ui.note(&field.label())?;
                 ui.next_width(if field.kind == FieldType::Bool { 18.0 } else { 76.0 })?;

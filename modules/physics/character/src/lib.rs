@@ -3,6 +3,7 @@
 //! All of it runs in ticks and goes through `mortise:physics`, and all that it remembers is in the
 //! world's columns. So a replay repeats it, and a reload or another backend carries on from it.
 
+mod blocks;
 mod camera;
 mod controller;
 mod motor;
@@ -10,13 +11,13 @@ mod presets;
 mod records;
 mod walker;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use bytemuck::Zeroable;
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::hook;
 use mortise_sdk::api::world::World;
-use mortise_sdk::columns::Transform;
+use mortise_sdk::columns::{Origin, Transform};
 use mortise_sdk::glam::{Quat, Vec3};
 use mortise_sdk::{ErrorKind, Follower, Result, log};
 
@@ -36,17 +37,21 @@ struct Characters {
     /// By document id, which gives the order that they move in.
     walkers: BTreeMap<String, Walker>,
     cameras: BTreeMap<String, (u64, FollowCamera)>,
+    /// The world's, for the column of copies.
+    copies_cursor: u64,
+    /// For each character that a block is leading: the corners that are left, the next one last.
+    routes: HashMap<u64, Vec<Vec3>>,
 }
 
 /// An entity's column, if it has that.
 fn read<T: Column>(world: World, entity: u64) -> Option<T> {
-    let mut value = [T::zeroed()];
-    (entity != 0 && world.read(T::NAME, &[entity], &mut value).is_ok()).then_some(value[0])
+    world.get(T::NAME, entity)
 }
 
 impl Characters {
     fn new(imports: Imports) -> Result<Self> {
-        Ok(Self { imports, follower: Follower::default(), walkers: BTreeMap::new(), cameras: BTreeMap::new() })
+        let (follower, walkers, cameras, copies_cursor, routes) = Default::default();
+        Ok(Self { imports, follower, walkers, cameras, copies_cursor, routes })
     }
 
     fn follow_document(&mut self, time: &Time) -> Result<()> {
@@ -54,7 +59,7 @@ impl Characters {
         let (dirty, mut entities) =
             (self.follower.poll(document, time, &[CHARACTER, MOTOR, FOLLOW_CAMERA])?, Vec::<u64>::new());
         if dirty.reset {
-            (self.walkers, self.cameras) = Default::default();
+            (self.walkers, self.cameras, self.routes) = Default::default();
         }
         world.find(&dirty.ids, &mut entities)?;
         // The document lists a record that breaks its schema among its problems.
@@ -70,6 +75,29 @@ impl Characters {
             }
             self.cameras
                 .extend(document.get(&id, FOLLOW_CAMERA).unwrap_or_default().map(|camera| (id, (entity, camera))));
+        }
+        Ok(())
+    }
+
+    /// A copy of a character is one too, under its original's id and a number.
+    fn follow_copies(&mut self) -> Result<()> {
+        let (world, mut copies, mut origins, mut gone) =
+            (self.imports.world, Vec::<u64>::new(), Vec::<Origin>::new(), Vec::<u64>::new());
+        self.copies_cursor =
+            world.changes(Origin::NAME, self.copies_cursor, &mut copies, &mut origins, &mut gone)?.cursor;
+        if !gone.is_empty() {
+            self.walkers.retain(|_, walker| !gone.contains(&walker.entity));
+            self.routes.retain(|entity, _| !gone.contains(entity));
+        }
+        for (entity, origin) in copies.into_iter().zip(origins) {
+            let Some(id) = world.id_of(origin.original)? else { continue };
+            let walker = self.walkers.get(&id).map(|it| Walker {
+                entity,
+                character: it.character.clone(),
+                motor: it.motor,
+                given: None,
+            });
+            self.walkers.extend(walker.map(|walker| (format!("{id} {:010}", entity as u32), walker)));
         }
         Ok(())
     }
@@ -121,6 +149,7 @@ fn tick(imports: &Imports, walker: &mut Walker, cameras: &[&(u64, FollowCamera)]
 impl hook::Provider for Characters {
     fn run(&mut self, _name: &str, time: Time) -> Result<()> {
         self.follow_document(&time)?;
+        self.follow_copies()?;
         let is_player = |walker: &Walker| walker.motor.is_some_and(|motor| motor.driver == Driver::Player);
         let player = self.walkers.iter().find(|(_, walker)| is_player(walker)).map(|(id, _)| id.clone());
         let mut faulty = Vec::new();

@@ -8,7 +8,7 @@ pub const CHARACTER: &str = "character";
 pub const MOTOR: &str = "motor";
 pub const FOLLOW_CAMERA: &str = "follow-camera";
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Character {
     pub radius: f32,

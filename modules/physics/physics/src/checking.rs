@@ -71,7 +71,11 @@ impl checker::Provider for Physics {
             Err(_) => {}
         }
         let problem = |(entity, reason): (Option<u64>, Error)| {
-            Ok(Problem { entity: entity.map(|entity| self.imports.world.id_of(entity)).transpose()?.flatten(), reason })
+            Ok(Problem {
+                remedy: None,
+                entity: entity.map(|entity| self.imports.world.id_of(entity)).transpose()?.flatten(),
+                reason,
+            })
         };
         faults.into_iter().map(problem).collect()
     }

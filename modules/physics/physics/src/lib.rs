@@ -6,7 +6,9 @@
 
 mod api;
 mod backend;
+mod blocks;
 mod checking;
+mod copies;
 mod events;
 mod joints;
 mod overlay;
@@ -71,6 +73,9 @@ struct Physics {
     /// The last query's buffers, kept for their capacity.
     hits: Vec<Hit>,
     answers: Vec<BatchHit>,
+    /// The world's, for the column of copies.
+    copies_cursor: u64,
+    blocks: blocks::State,
 }
 
 impl Physics {
@@ -94,6 +99,8 @@ impl Physics {
             touches: Vec::new(),
             hits: Vec::new(),
             answers: Vec::new(),
+            copies_cursor: 0,
+            blocks: blocks::State::default(),
             imports,
             settings,
         })
@@ -108,6 +115,7 @@ impl Physics {
         }
         (self.reader, self.scene) = (Reader::new(&self.imports), Scene::new(&self.imports));
         self.events.clear();
+        self.blocks = blocks::State::default();
         (self.is_wanted, self.shows_contacts, self.step_seconds, self.motions, self.touches) = Default::default();
         self.backend.take().map_or(Ok(()), |backend| backend.core.end())
     }

@@ -34,6 +34,7 @@ impl Physics {
     }
 
     pub fn tick(&mut self, time: Time) -> Result<()> {
+        self.follow_copies()?;
         if !self.reader.regiven.is_empty() {
             self.read_document()?;
         }

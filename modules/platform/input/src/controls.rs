@@ -16,15 +16,37 @@ const NAMED: &str = "Space Enter Escape Tab Backspace Delete Insert Home End Pag
     PadSouth PadEast PadWest PadNorth PadLeftBumper PadRightBumper PadLeftTrigger PadRightTrigger PadLeftStick \
     PadRightStick PadSelect PadStart PadUp PadDown PadLeft PadRight PadLeftX PadLeftY PadRightX PadRightY";
 
+const NUMBERED: [(&str, std::ops::Range<u8>); 3] = [("Digit", 0..10), ("Numpad", 0..10), ("F", 1..25)];
+
 fn names() -> impl Iterator<Item = String> {
-    let numbered = [("Digit", 0..10), ("Numpad", 0..10), ("F", 1..25)];
     let numbered =
-        numbered.into_iter().flat_map(|(stem, numbers)| numbers.map(move |number| format!("{stem}{number}")));
+        NUMBERED.into_iter().flat_map(|(stem, numbers)| numbers.map(move |number| format!("{stem}{number}")));
     NAMED.split(' ').map(str::to_owned).chain(('A'..='Z').map(|letter| format!("Key{letter}"))).chain(numbered)
 }
 
 pub fn is_known(control: &str) -> bool {
-    names().any(|name| name == control)
+    let numbered = |stem: &str, numbers: std::ops::Range<u8>| {
+        control
+            .strip_prefix(stem)
+            .is_some_and(|rest| rest.parse().is_ok_and(|it: u8| numbers.contains(&it) && it.to_string() == rest))
+    };
+    matches!(control.as_bytes(), [b'K', b'e', b'y', b'A'..=b'Z'])
+        || NAMED.split(' ').any(|name| name == control)
+        || NUMBERED.into_iter().any(|(stem, numbers)| numbered(stem, numbers))
+}
+
+pub fn require(control: &str) -> Result<()> {
+    if is_known(control) {
+        Ok(())
+    } else {
+        Err(Error::not_found(format!("`{control}` is no control")).with_hint(hint(control)))
+    }
+}
+
+fn hint(unknown: &str) -> String {
+    let meant = [unknown.to_owned(), format!("Key{unknown}"), format!("Digit{unknown}")];
+    let found = names().find(|name| meant.iter().any(|it| it.eq_ignore_ascii_case(name)));
+    found.map_or("docs/input.md lists them".to_owned(), |name| format!("write `{name}`"))
 }
 
 /// A binding's control, and which way it counts.
@@ -37,12 +59,6 @@ pub fn check(action: &str, bindings: &[String]) -> Result<()> {
     else {
         return Ok(());
     };
-    let is_meant = |name: &String| {
-        [unknown.to_owned(), format!("Key{unknown}"), format!("Digit{unknown}")]
-            .iter()
-            .any(|it| it.eq_ignore_ascii_case(name))
-    };
-    Err(Error::invalid(format!("the action `{action}` is bound to `{unknown}`, which is no control")).with_hint(
-        names().find(is_meant).map_or("docs/input.md lists them".to_owned(), |name| format!("write `{name}`")),
-    ))
+    Err(Error::invalid(format!("the action `{action}` is bound to `{unknown}`, which is no control"))
+        .with_hint(hint(unknown)))
 }

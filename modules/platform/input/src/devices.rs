@@ -56,6 +56,11 @@ impl Devices {
         self.levels.values_mut().for_each(|levels| _ = levels.remove(&None));
     }
 
+    /// The controls that have been used.
+    pub fn touched(&self) -> impl Iterator<Item = &str> {
+        self.levels.keys().map(String::as_str).chain([MOUSE_X, MOUSE_Y, WHEEL])
+    }
+
     /// An action's value. Several gamepads act as one.
     pub fn value(&self, bindings: &[String]) -> f32 {
         let (mut level, mut travel) = (0.0_f32, 0.0);

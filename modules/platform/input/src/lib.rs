@@ -2,22 +2,26 @@
 //! at the start of every tick. The game sees only the samples, which is what makes a replay exact.
 
 mod actions;
+mod blocks;
 mod controls;
 mod devices;
+mod raw;
 mod recording;
 
 use std::collections::BTreeMap;
 
 use mortise_sdk::api::clock::Time;
-use mortise_sdk::api::input::{self, ActionInfo, ActionState};
+use mortise_sdk::api::input::{self, ActionInfo, ActionState, PointerState};
 use mortise_sdk::api::window::{Input as Event, Window};
 use mortise_sdk::api::{command, hook, reload};
+use mortise_sdk::glam::Vec2;
 use mortise_sdk::{Context, Error, Result, Sink, log, serde_json};
 use serde::{Deserialize, Serialize};
 
 use crate::actions::Actions;
 use crate::controls::{MOUSE_X, MOUSE_Y};
 use crate::devices::{Devices, THRESHOLD};
+use crate::raw::Raw;
 use crate::recording::Recording;
 
 mortise_sdk::module!(Input);
@@ -29,6 +33,7 @@ struct Input {
     imports: Imports,
     actions: Actions,
     devices: Devices,
+    raw: Raw,
     cursor: u64,
     /// The window's total when it was last read; none while the pointer is free.
     travel: Option<(f64, f64)>,
@@ -51,6 +56,10 @@ struct Session {
     replay: Option<(Recording, usize)>,
     captures_pointer: bool,
     is_used: bool,
+    /// Single controls, the pointer and typing are sampled too.
+    is_raw: bool,
+    /// The actions that a test holds at a value.
+    held: BTreeMap<String, f32>,
 }
 
 #[derive(Deserialize)]
@@ -60,8 +69,8 @@ struct Arguments {
 
 impl Input {
     fn new(imports: Imports) -> Result<Self> {
-        let (actions, (devices, cursor, travel, session, cued)) = (Actions::new(&imports)?, Default::default());
-        Ok(Self { imports, actions, devices, cursor, travel, is_focused: true, capture_in: None, session, cued })
+        let (actions, (devices, raw, cursor, travel, session, cued)) = (Actions::new(&imports)?, Default::default());
+        Ok(Self { imports, actions, devices, raw, cursor, travel, is_focused: true, capture_in: None, session, cued })
     }
 
     /// The present session's state; none while editing.
@@ -85,13 +94,14 @@ impl Input {
         let is_running = clock.playing && !clock.paused;
         let may_capture = self.session()?.is_some_and(|session| session.captures_pointer && session.replay.is_none());
         if let Some(window) = self.imports.window.get() {
-            self.read_window(window, may_capture && is_running)?;
+            self.read_window(window, may_capture && is_running && !self.imports.clock.is_frozen()?)?;
         }
         for change in self.imports.gamepads.get().map_or(Ok(Vec::new()), |gamepads| gamepads.poll())? {
             self.devices.set(Some(change.pad), &change.control, change.value);
         }
         if !is_running {
             self.devices.end_tick();
+            self.raw.typed.clear();
         }
         Ok(())
     }
@@ -99,6 +109,7 @@ impl Input {
     fn read_window(&mut self, window: Window, may_capture: bool) -> Result<()> {
         let (batch, travel) = (window.events(self.cursor)?, window.captured_travel()?);
         self.cursor = batch.cursor;
+        self.raw.follow_window(&window.state()?);
         let (is_meant, mut captures) = (self.is_focused || travel.is_some(), travel.is_some());
         if batch.reset || !is_meant {
             self.devices.release_keys();
@@ -106,6 +117,7 @@ impl Input {
         self.capture_in = self.capture_in.filter(|_| is_meant).map(|frames| frames - 1);
         captures |= self.capture_in.take_if(|frames| *frames == 0).is_some();
         for event in &batch.events {
+            self.raw.take(&event.input, is_meant);
             match &event.input {
                 // The click that takes the pointer does nothing else.
                 Event::Button(change) if change.down && is_meant && may_capture && !captures => {
@@ -128,7 +140,7 @@ impl Input {
 
     fn sample(&mut self, tick: u64) -> Result<()> {
         self.session()?;
-        let Session { values, replay, recording, .. } = &mut self.session;
+        let Session { values, replay, recording, is_raw, held, .. } = &mut self.session;
         values.values_mut().for_each(|[before, now]| *before = *now);
         replay.take_if(|(replay, _)| tick >= replay.ticks);
         if let Some((replay, next)) = replay {
@@ -144,11 +156,25 @@ impl Input {
                     None => _ = values.insert(action.name.clone(), [0.0, value]),
                 }
             }
+            if *is_raw {
+                self.raw.sample(&self.devices, values);
+            }
         }
+        held.iter().for_each(|(action, value)| values.entry(action.clone()).or_default()[1] = *value);
+        held.retain(|_, value| *value != 0.0);
         let changed = values.iter().filter(|(_, [before, now])| before != now);
         recording.add(tick, changed.map(|(action, [_, now])| (action.clone(), *now)));
         self.devices.end_tick();
         Ok(())
+    }
+
+    fn sampled(&mut self, name: &str, is_raw: bool) -> Result<ActionState> {
+        let [before, value] = self.session()?.map_or([0.0; 2], |session| {
+            (session.is_used, session.is_raw) = (true, session.is_raw || is_raw);
+            session.values.get(name).copied().unwrap_or_default()
+        });
+        let (was_held, held) = (before >= THRESHOLD, value >= THRESHOLD);
+        Ok(ActionState { value, held, pressed: held && !was_held, released: was_held && !held })
     }
 
     fn load(&mut self, path: &str) -> Result<Recording> {
@@ -167,6 +193,7 @@ impl Input {
         recording
             .changes
             .iter()
+            .filter(|(_, name, _)| !raw::is_name(name))
             .try_for_each(|(_, action, _)| self.actions.require(&self.imports, action))
             .within(path)?;
         Ok(recording)
@@ -182,12 +209,34 @@ impl hook::Provider for Input {
 impl input::Provider for Input {
     fn state(&mut self, action: &str) -> Result<ActionState> {
         self.actions.require(&self.imports, action)?;
-        let [before, value] = self.session()?.map_or([0.0; 2], |session| {
-            session.is_used = true;
-            session.values.get(action).copied().unwrap_or_default()
-        });
-        let (was_held, held) = (before >= THRESHOLD, value >= THRESHOLD);
-        Ok(ActionState { value, held, pressed: held && !was_held, released: was_held && !held })
+        self.sampled(action, false)
+    }
+
+    fn control(&mut self, name: &str) -> Result<ActionState> {
+        controls::require(name).and_then(|()| self.sampled(name, true))
+    }
+
+    fn pointer(&mut self) -> Result<PointerState> {
+        let [x, y, aspect] =
+            [raw::POINTER_X, raw::POINTER_Y, raw::ASPECT].map(|name| self.sampled(name, true).map(|it| it.value));
+        Ok(PointerState {
+            position: Vec2::new(x?, y?),
+            aspect: Some(aspect?).filter(|it| *it > 0.0).unwrap_or(16.0 / 9.0),
+        })
+    }
+
+    fn typed(&mut self) -> Result<Option<char>> {
+        let state = self.sampled(raw::TYPED, true)?;
+        Ok(char::from_u32(state.value as u32).filter(|_| state.pressed))
+    }
+
+    fn picture_size(&mut self) -> Result<(u32, u32)> {
+        Ok(self.raw.size.into())
+    }
+
+    fn set_picture(&mut self, width: u32, height: u32, pointer: Option<Vec2>) -> Result<()> {
+        self.raw.set_picture([width, height].into(), pointer);
+        Ok(())
     }
 
     fn actions(&mut self) -> Result<Vec<ActionInfo>> {

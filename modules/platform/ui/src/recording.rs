@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use egui::{Color32, Id, Pos2, Rect, Vec2};
+use egui::{Color32, Id, Pos2, Rect, Stroke, Vec2};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::{Payload, TableColumn, TableOrder};
@@ -40,24 +40,50 @@ pub enum Kind {
     TextField(String),
     Search(String),
     Prompt,
-    Color { value: Color, with_alpha: bool },
-    Choice { value: u32, items: Vec<String> },
+    Color {
+        value: Color,
+        with_alpha: bool,
+    },
+    Choice {
+        value: u32,
+        items: Vec<String>,
+    },
     MenuButton(Vec<String>),
-    TreeRow { text: String, depth: u32, expanded: Option<bool>, selected: bool },
-    Tile { text: String, texture: u64, selected: bool },
+    TreeRow {
+        text: String,
+        depth: u32,
+        expanded: Option<bool>,
+        selected: bool,
+    },
+    Tile {
+        text: String,
+        texture: u64,
+        selected: bool,
+    },
     Row,
     Footer,
     Field,
-    Section { removable: bool },
+    Section {
+        removable: bool,
+    },
     Scroll,
-    List { count: u32, first: u32, follow: bool },
+    List {
+        count: u32,
+        first: u32,
+        follow: bool,
+    },
     Table(Table),
     TableRow(Vec<String>),
     Split(f32),
     Canvas,
+    /// From its canvas's top left.
+    Floating(Rect),
     Drawing(Drawing),
     Menu,
-    MenuItem { keys: String, checked: bool },
+    MenuItem {
+        keys: String,
+        checked: bool,
+    },
 }
 
 pub struct Table {
@@ -81,6 +107,8 @@ pub enum Drawing {
     Texture(u64, Rect),
     Line(Vec<Pos2>, f32, Color32),
     Polygon(Vec<Pos2>, Color32),
+    /// With its fill and its edge.
+    Shape(Vec<Pos2>, Color32, Stroke),
     Circle(Pos2, f32, Color32),
     /// A place and an anchor. The text is the node's name.
     Text(Pos2, Vec2, Color32),
@@ -100,6 +128,7 @@ pub struct Options {
     pub range: Option<(f64, f64)>,
     pub step: Option<f64>,
     pub width: Option<f32>,
+    pub text_size: Option<f32>,
     pub accent: Option<Color32>,
     pub icon: Option<Icon>,
     pub reveal: Option<u32>,
@@ -152,6 +181,7 @@ impl Kind {
             Self::TableRow(_) => "table-row",
             Self::Split(_) => "begin-split",
             Self::Canvas => "begin-canvas",
+            Self::Floating(_) => "begin-floating",
             Self::Drawing(_) => "draw",
             Self::Menu => "begin-menu",
             Self::MenuItem { .. } => "menu-item",
@@ -175,7 +205,9 @@ impl Kind {
             Self::Table(table) => {
                 table.columns.iter().map(|column| column.title.len() + column.tooltip.len() + size_of_val(column)).sum()
             }
-            Self::Drawing(Drawing::Line(points, ..) | Drawing::Polygon(points, _)) => size_of_val(points.as_slice()),
+            Self::Drawing(Drawing::Line(points, ..) | Drawing::Polygon(points, _) | Drawing::Shape(points, ..)) => {
+                size_of_val(points.as_slice())
+            }
             _ => 0,
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! A value that the user changed is recorded as changed, so that it shows in the same frame.
 
-use egui::{Pos2, Rect, pos2};
+use egui::{Pos2, Rect, Stroke, pos2};
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::{self, Canvas, Payload, RowRange, RowResponse, TableColumn, TableOrder, TableView};
@@ -14,13 +14,14 @@ use crate::icons::Icon;
 use crate::play::{NO_MODIFIERS, unshown_canvas};
 use crate::recording::{Drawing, Kind, Node, Options, Recorder, Switch, Table, TextStyle};
 use crate::replies::{Measure, Replies, Reply};
-use crate::theme::color32;
+use crate::theme::{color32, strong};
 
 /// Canvas coordinates are cut to this many points, well inside what an `f32` draws accurately.
 const FARTHEST: f32 = 100_000.0;
 /// The rows to describe of a list that has not been shown yet.
 const FIRST_ROWS: RowRange = RowRange { first: 0, count: 64 };
 const MOST_COLUMNS: usize = 64;
+const MOST_CORNERS: usize = 4096;
 const MOST_SWITCHES: usize = 4;
 /// In points.
 const LEAST_PITCH: f32 = 8.0;
@@ -39,6 +40,11 @@ fn points(points: Vec<Vec2>) -> Option<Vec<Pos2>> {
 
 fn length(length: f32) -> Option<f32> {
     (length > 0.0).then(|| length.min(FARTHEST))
+}
+
+/// In quarter points, since the glyphs of each size are kept.
+fn text_size(points: f32) -> f32 {
+    (length(points).unwrap_or(0.0).clamp(4.0, 200.0) * 4.0).round() / 4.0
 }
 
 /// NaN is 0.
@@ -382,6 +388,34 @@ impl ui::Provider for Interface {
 
     fn draw_text(&mut self, position: Vec2, anchor: Vec2, text: &str, color: Color) -> Result<()> {
         self.draw(text, || Some(Drawing::Text(point(position)?, point(anchor)?.to_vec2(), color32(color))))
+    }
+
+    fn draw_shape(&mut self, corners: Vec<Vec2>, fill: Color, edge_width: f32, edge: Color) -> Result<()> {
+        if corners.len() > MOST_CORNERS {
+            return Err(Error::limit(format!("a shape may have {MOST_CORNERS} corners")).with_hint("draw it in parts"));
+        }
+        let edge = Stroke::new(length(edge_width).unwrap_or(0.0), color32(edge));
+        self.draw("", || Some(Drawing::Shape(points(corners)?, color32(fill), edge)))
+    }
+
+    fn next_text_size(&mut self, points: f32) -> Result<()> {
+        self.option(|next| next.text_size = Some(text_size(points)))
+    }
+
+    fn text_width(&mut self, text: &str, points: f32) -> Result<f32> {
+        // Fonts exist from the first pass on, and a panel is drawn only after one.
+        self.recorder()?;
+        let (text, font) = (String::from_iter(text.chars().take(MOST_CORNERS)), strong(text_size(points)));
+        Ok(self.egui.fonts_mut(|fonts| fonts.layout_no_wrap(text, font, egui::Color32::WHITE).size().x))
+    }
+
+    fn begin_floating(&mut self, id: &str, position: Vec2, width: f32, height: f32) -> Result<bool> {
+        if !matches!(self.recorder()?.container(), Some(Kind::Canvas)) {
+            return Err(Error::invalid("a floating card is outside a canvas").with_hint("call `begin-canvas` first"));
+        }
+        let size = egui::vec2(length(width).unwrap_or(1.0), length(height).unwrap_or(1.0));
+        let id = self.begin(id, Kind::Floating(Rect::from_min_size(point(position).unwrap_or_default(), size)))?;
+        Ok(self.replies.take_click(id))
     }
 
     fn columns(&mut self) -> Result<u32> {

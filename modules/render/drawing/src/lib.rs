@@ -3,11 +3,13 @@
 //!
 //! Reading records is each module's own job.
 
+mod files;
 mod finish;
 mod geometry;
 mod glide;
 mod loading;
 mod model;
+mod overriding;
 mod resource;
 pub mod shapes;
 mod skeleton;
@@ -18,6 +20,7 @@ use mortise_sdk::api::document::Document;
 use mortise_sdk::{Error, Result, log};
 use serde::de::DeserializeOwned;
 
+pub use files::{Files, Held};
 pub use finish::{Finish, FinishKey, Usage};
 pub use geometry::Geometry;
 pub use glide::{Glide, Pace};

@@ -1,21 +1,24 @@
 //! Document entities as instances in the renderer.
 
+mod batch;
+mod played;
+
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use mortise_sdk::Result;
+use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::api::world::World;
 use mortise_sdk::bytemuck::Zeroable;
-use mortise_sdk::columns::Transform;
-use mortise_sdk::glam::{Affine3A, Vec4};
+use mortise_sdk::columns::{Look, Transform};
+use mortise_sdk::glam::{Affine3A, Vec3, Vec4};
 use mortise_sdk::render::Instance;
 
+use self::batch::Batch;
+use self::played::Played;
 use crate::Resource;
-
-/// Changed instances closer than this are sent in one call, along with those between them.
-const MERGE_GAP: usize = 8;
 
 /// One mesh of an entity. Pieces with the same mesh and material are drawn together.
 #[derive(Clone)]
@@ -41,8 +44,15 @@ impl Piece {
     }
 
     /// It is hidden if it has no entity or is not finite, so that it spoils nothing else in its batch.
-    fn instance(&self, entity: u64) -> Instance {
-        let instance = Instance { cell: self.cell, layer: self.layer, ..Instance::new(self.local, self.tint, entity) };
+    fn instance(&self, entity: u64, look: &Look) -> Instance {
+        let color = if look.colored == 0 { self.tint } else { Color::from(look.color.to_array()).to_linear() };
+        let mirror = Vec3::ONE.with_x(if look.flipped == 0 { 1.0 } else { -1.0 });
+        let tint = color.with_w(self.tint.w * (1.0 - look.fade.clamp(0.0, 1.0)));
+        let instance = Instance {
+            cell: look.cell.checked_sub(1).unwrap_or(self.cell),
+            layer: self.layer.saturating_add(look.layer),
+            ..Instance::new(Affine3A::from_scale(mirror) * self.local, tint, entity)
+        };
         if entity != 0 && instance.is_finite() { instance } else { Instance::zeroed() }
     }
 }
@@ -54,27 +64,16 @@ struct Slot {
     index: usize,
 }
 
-/// A document entity that is shown.
+/// A document entity that is shown, or a copy of one.
 #[derive(Default)]
 struct Actor {
     id: String,
     /// Its entity in the world, or 0.
     entity: u64,
     slots: Vec<Slot>,
-}
-
-#[derive(Default)]
-struct Batch {
-    /// Made when it first has something to send, and dropped once it is empty.
-    resource: Option<Resource>,
-    mesh_and_material: (u64, u64),
-    instances: Vec<Instance>,
-    /// For each instance: its actor, and the slot within that.
-    holders: Vec<(usize, usize)>,
-    /// Instances that the renderer has not seen as they are.
-    dirty: Vec<usize>,
-    /// How many instances the renderer has.
-    sent: usize,
+    look: Look,
+    /// The entities of its copies. Some may be gone.
+    copies: Vec<u64>,
 }
 
 /// Everything that one module shows. Calls only note what is wanted; [`Self::extract`] does it.
@@ -94,6 +93,7 @@ pub struct Stage {
     touched: Vec<usize>,
     /// For noticing that the world's entities have been numbered afresh.
     cursor: u64,
+    played: Played,
 }
 
 impl Stage {
@@ -112,6 +112,7 @@ impl Stage {
             by_look,
             touched,
             cursor: 0,
+            played: Played::default(),
         }
     }
 
@@ -126,9 +127,14 @@ impl Stage {
         if pieces.is_empty() {
             return;
         }
-        let actor = occupy(&mut self.actors, &mut self.free_actors, Actor { id: id.to_owned(), ..Actor::default() });
+        let actor = self.add_actor(Actor { id: id.to_owned(), ..Actor::default() }, pieces);
         self.by_id.insert((id.to_owned(), part), actor);
         self.arrivals.push(actor);
+    }
+
+    /// Its instances are hidden until it is refreshed.
+    fn add_actor(&mut self, actor: Actor, pieces: Vec<Piece>) -> usize {
+        let actor = occupy(&mut self.actors, &mut self.free_actors, actor);
         for piece in pieces {
             let batch_index = self.batch(&piece);
             let (batch, slots) = (&mut self.batches[batch_index], &mut self.actors[actor].slots);
@@ -137,21 +143,42 @@ impl Stage {
             batch.holders.push((actor, slots.len()));
             slots.push(Slot { piece, batch: batch_index, index });
         }
+        actor
     }
 
-    /// Changes one of the pieces that [`Self::show`] was given, in all but its mesh and material.
-    pub fn adjust(&mut self, id: &str, piece: usize, change: impl FnOnce(&mut Piece)) {
-        let Some(actor) = self.by_id.get(&(id.to_owned(), 0)).map(|actor| &mut self.actors[*actor]) else { return };
-        if let Some(slot) = actor.slots.get_mut(piece) {
-            change(&mut slot.piece);
-            if self.batches[slot.batch].set(slot.index, slot.piece.instance(actor.entity)) {
-                self.touched.push(slot.batch);
+    /// Changes one of the pieces that [`Self::show`] was given, in all but its mesh and material. The
+    /// entity's copies change too.
+    pub fn adjust(&mut self, id: &str, piece: usize, change: impl Fn(&mut Piece)) {
+        let Some(&original) = self.by_id.get(&(id.to_owned(), 0)) else { return };
+        self.actors[original].copies.retain(|copy| self.played.copies.contains_key(copy));
+        let copies = Vec::from_iter(self.actors[original].copies.iter().map(|copy| self.played.copies[copy]));
+        for actor in copies.into_iter().chain([original]) {
+            let Actor { slots, entity, look, .. } = &mut self.actors[actor];
+            if let Some(slot) = slots.get_mut(piece) {
+                change(&mut slot.piece);
+                if self.batches[slot.batch].set(slot.index, slot.piece.instance(*entity, look)) {
+                    self.touched.push(slot.batch);
+                }
             }
         }
     }
 
+    /// Makes an actor's instances again.
+    fn refresh(&mut self, actor: usize) {
+        let Actor { slots, entity, look, .. } = &mut self.actors[actor];
+        *look = self.played.looks.get(entity).copied().unwrap_or_default();
+        for Slot { piece, batch, index } in slots {
+            self.batches[*batch].instances[*index] = piece.instance(*entity, look);
+            self.batches[*batch].dirty.push(*index);
+            self.touched.push(*batch);
+        }
+    }
+
     fn hide_part(&mut self, id: &str, part: u32) {
-        let Some(actor) = self.by_id.remove(&(id.to_owned(), part)) else { return };
+        self.by_id.remove(&(id.to_owned(), part)).into_iter().for_each(|actor| self.remove_actor(actor));
+    }
+
+    fn remove_actor(&mut self, actor: usize) {
         while let Some(Slot { batch, index, .. }) = self.actors[actor].slots.pop() {
             self.touched.push(batch);
             let batch = &mut self.batches[batch];
@@ -171,6 +198,7 @@ impl Stage {
         self.free_actors.clear();
         self.by_id.clear();
         self.arrivals.clear();
+        self.played = Played::default();
         self.touched.extend(0..self.batches.len());
         for batch in &mut self.batches {
             batch.instances.clear();
@@ -184,8 +212,9 @@ impl Stage {
             let progress = self.world.removals(Transform::NAME, self.cursor, &mut Vec::<u64>::new())?;
             self.cursor = progress.cursor;
             if progress.reset {
-                self.arrivals = (0..self.actors.len()).collect();
+                self.arrivals = self.by_id.values().copied().collect();
             }
+            self.follow_game()?;
         }
         self.place_arrivals()?;
         self.touched.sort_unstable();
@@ -207,11 +236,9 @@ impl Stage {
         let mesh_and_material = (piece.mesh.handle(), piece.material.handle());
         match self.by_look.entry(mesh_and_material) {
             Entry::Occupied(found) => *found.get(),
-            Entry::Vacant(place) => *place.insert(occupy(
-                &mut self.batches,
-                &mut self.free_batches,
-                Batch { mesh_and_material, ..Batch::default() },
-            )),
+            Entry::Vacant(place) => {
+                *place.insert(occupy(&mut self.batches, &mut self.free_batches, Batch::of(mesh_and_material)))
+            }
         }
     }
 
@@ -222,42 +249,13 @@ impl Stage {
         let ids = Vec::from_iter(self.arrivals.iter().map(|actor| self.actors[*actor].id.as_str()));
         let mut entities = Vec::<u64>::new();
         self.world.find(&ids, &mut entities)?;
-        for (actor, entity) in self.arrivals.drain(..).zip(entities) {
-            self.actors[actor].entity = entity;
-            for Slot { piece, batch, index } in &self.actors[actor].slots {
-                self.batches[*batch].instances[*index] = piece.instance(entity);
-                self.batches[*batch].dirty.push(*index);
-                self.touched.push(*batch);
+        for (actor, entity) in std::mem::take(&mut self.arrivals).into_iter().zip(entities) {
+            // One that has left may have made way for a copy, which has no id.
+            if !self.actors[actor].id.is_empty() {
+                self.actors[actor].entity = entity;
+                self.refresh(actor);
             }
         }
-        Ok(())
-    }
-}
-
-impl Batch {
-    /// Returns whether that changed it.
-    fn set(&mut self, index: usize, instance: Instance) -> bool {
-        let is_new = std::mem::replace(&mut self.instances[index], instance) != instance;
-        self.dirty.extend(is_new.then_some(index));
-        is_new
-    }
-
-    fn send(&mut self, renderer: Renderer) -> Result<()> {
-        let (length, (mesh, material)) = (self.instances.len(), self.mesh_and_material);
-        let handle = match &self.resource {
-            Some(resource) => resource.handle(),
-            None => self.resource.insert(Resource::new(renderer, renderer.create_batch(mesh, material)?)).handle(),
-        };
-        if length < self.sent {
-            renderer.truncate_batch(handle, length as u32)?;
-        }
-        self.dirty.retain(|index| *index < length);
-        self.dirty.sort_unstable();
-        for run in self.dirty.chunk_by(|before, after| after - before <= MERGE_GAP) {
-            renderer.write_instances(handle, run[0] as u32, &self.instances[run[0]..=run[run.len() - 1]])?;
-        }
-        self.dirty.clear();
-        self.sent = length;
         Ok(())
     }
 }

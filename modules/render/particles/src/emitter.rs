@@ -81,6 +81,8 @@ pub struct Emitter {
     capacity: u32,
     /// None until its first step.
     run: Option<Run>,
+    /// Its `burst` is to be thrown again.
+    pub is_burst_due: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -124,7 +126,14 @@ impl Emitter {
         if let Some(texture) = &*texture {
             effects.set_texture(&name, "image", texture.handle())?;
         }
-        Ok(Self { name, record, texture, capacity, run: run.filter(|run| run.capacity == capacity) })
+        Ok(Self {
+            name,
+            record,
+            texture,
+            capacity,
+            run: run.filter(|run| run.capacity == capacity),
+            is_burst_due: false,
+        })
     }
 
     pub fn run(&self) -> Option<Run> {
@@ -146,7 +155,7 @@ impl Emitter {
         };
         let (it, capacity) = (&self.record, self.capacity);
         let (before, burst, seconds) = match (self.run, seconds) {
-            (Some(run), Some(seconds)) => (run, 0, seconds),
+            (Some(run), Some(seconds)) => (run, it.burst * u32::from(self.is_burst_due), seconds),
             (_, seconds) => {
                 let lead = if it.rate == 0.0 { it.lifetime / 4.0 } else { it.lifetime };
                 (Run { thrown: 0.0, place, capacity }, it.burst, seconds.filter(|_| !it.prewarm).unwrap_or(lead))
@@ -181,7 +190,7 @@ impl Emitter {
             capacity,
             padding: [0; 2],
         };
-        self.run = Some(Run { thrown, place, capacity });
+        (self.run, self.is_burst_due) = (Some(Run { thrown, place, capacity }), false);
         effects.write_buffer(name, "emitter", 0, &[uniform])?;
         effects.set_counts(name, "simulate", used.div_ceil(WORKGROUP).max(1), 1, 1).map(|()| true)
     }

@@ -1,5 +1,6 @@
 //! Particles on `mortise:effects`: each emitter is an effect that spawns, moves and draws them with no read-back.
 
+mod blocks;
 mod emitter;
 
 use mortise_drawing::{Attached, Cache, Resource, Watch, load_texture, with_record};

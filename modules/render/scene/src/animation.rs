@@ -127,7 +127,7 @@ impl Scene {
         if !number.is_finite() {
             return Err(Error::invalid(format!("{number} is not a finite number")));
         }
-        let id = self.imports.world.id_of(entity)?;
+        let id = self.imports.world.original_id(entity)?;
         Ok(self.show.get().zip(id).and_then(|(show, id)| show.animators.get_mut(&id)))
     }
 }

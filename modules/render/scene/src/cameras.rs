@@ -13,6 +13,8 @@ use mortise_sdk::{Result, SCENE_ROOT};
 use crate::environment::Environment;
 use crate::{Scene, records};
 
+/// The share of a shake that is left after a tick.
+const SHAKE_DECAY: f32 = 0.88;
 const NEAR: f32 = 0.05;
 const OVERVIEW_FIELD_OF_VIEW: f32 = 0.85;
 const OVERVIEW_YAW: f32 = 0.5;
@@ -29,6 +31,10 @@ pub struct FirstCamera {
     pace: Pace,
     /// During Play, so that it is drawn between ticks as all else is.
     glide: Option<Glide>,
+    /// What blocks have asked for since Play or the scene began: a factor on what it shows, and a shake's metres.
+    pub zoom: Option<f32>,
+    pub shake: f32,
+    session: u32,
 }
 
 impl FirstCamera {
@@ -58,9 +64,20 @@ impl Scene {
         Ok(Some((transform[0], *record)))
     }
 
+    /// Forgets what blocks asked of the camera, once the session or the scene is another. Call it before they run.
+    pub fn follow_camera(&mut self, time: &Time) -> Result<()> {
+        let is_asked = self.camera.zoom.is_some() || self.camera.shake > 0.0;
+        let is_new_session = std::mem::replace(&mut self.camera.session, time.session) != time.session;
+        if is_asked && (is_new_session || self.imports.document.changes(self.camera.cursor)?.reset) {
+            (self.camera.zoom, self.camera.shake) = (None, 0.0);
+        }
+        Ok(())
+    }
+
     pub fn glide_camera(&mut self, time: &Time) -> Result<()> {
         let place = if time.playing { self.first_camera()?.map(|(place, _)| place) } else { None };
         self.camera.pace.follow(time);
+        self.camera.shake *= SHAKE_DECAY.powi(self.camera.pace.ticks as i32);
         match (&mut self.camera.glide, place) {
             (Some(glide), Some(place)) => glide.move_to(place, self.camera.pace),
             (glide, place) => *glide = place.map(Glide::at),
@@ -72,10 +89,18 @@ impl Scene {
 impl Provider for Scene {
     fn active(&mut self) -> Result<Option<Camera>> {
         Ok(self.first_camera()?.map(|(place, records::Camera { projection, field_of_view, height })| {
-            let FirstCamera { glide, pace, .. } = self.camera;
+            let FirstCamera { glide, pace, zoom, shake, .. } = self.camera;
             let place = glide.filter(|glide| glide.is_moving(pace)).map_or(place, |glide| glide.shown(pace));
-            let height = (projection == records::Projection::Orthographic).then_some(height);
-            Camera { position: place.position, rotation: place.rotation(), field_of_view, near: NEAR, height }
+            let height = (projection == records::Projection::Orthographic).then_some(height / zoom.unwrap_or(1.0));
+            let field_of_view = zoom.map_or(field_of_view, |zoom| 2.0 * ((field_of_view / 2.0).tan() / zoom).atan());
+            let tremor = Vec3::new((pace.tick as f32 * 2.4).sin(), (pace.tick as f32 * 1.7).cos(), 0.0) * shake;
+            Camera {
+                position: place.position + place.rotation() * tremor,
+                rotation: place.rotation(),
+                field_of_view,
+                near: NEAR,
+                height,
+            }
         }))
     }
 

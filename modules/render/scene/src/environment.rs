@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use mortise_drawing::{Cache, Resource};
+use mortise_drawing::{Files, Held};
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::modules::Modules;
 use mortise_sdk::api::renderer::{self, Renderer, Sky, SkyMap, ToneCurve};
@@ -12,7 +13,6 @@ use mortise_sdk::{Result, serde_json};
 use serde::Deserialize;
 
 use crate::atmosphere::{Atmosphere, SIDE};
-use crate::files::{Files, Held};
 
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "kebab-case")]

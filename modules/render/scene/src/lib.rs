@@ -5,9 +5,9 @@
 
 mod animation;
 mod atmosphere;
+mod blocks;
 mod cameras;
 mod environment;
-mod files;
 mod library;
 mod owners;
 mod patterns;
@@ -38,6 +38,9 @@ impl Scene {
 impl hook::Provider for Scene {
     fn run(&mut self, name: &str, time: Time) -> Result<()> {
         let Some(renderer) = self.imports.renderer.get() else { return Ok(()) };
+        if name == "scene-sync" {
+            self.follow_camera(&time)?;
+        }
         match name {
             "scene-sync" => self.show.attach(renderer, || Show::new(renderer, &self.imports))?.sync(&time),
             "scene-owners" => self.show.get().map_or(Ok(()), |show| show.owners.follow()),

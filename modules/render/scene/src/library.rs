@@ -3,20 +3,16 @@
 use std::rc::Rc;
 
 use mortise_drawing::shapes::Kind;
-use mortise_drawing::{Cache, Finish, FinishKey, Model, Piece, Resource, Texture, Usage};
+use mortise_drawing::{Cache, Files, Finish, FinishKey, Held, Model, Piece, Resource, Texture, Usage};
+use mortise_sdk::Result;
 use mortise_sdk::api::assets::Assets;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::assets::{Alpha, Material, Overrides};
 use mortise_sdk::glam::{Affine3A, UVec2, Vec3, Vec4};
-use mortise_sdk::{Error, Result};
 
-use crate::files::{Files, Held};
 use crate::patterns::Pattern;
 use crate::records;
-
-/// Material files may build on one another this many times.
-const MOST_SOURCES: usize = 8;
 
 /// What one entity is drawn with.
 #[derive(Default)]
@@ -46,14 +42,7 @@ impl Library {
 
     /// Has the pieces that are added afterwards take on a `material` record.
     pub fn add_material(&mut self, look: &mut Look, record: Overrides) -> Result<()> {
-        let source = |last: &Rc<Overrides>| self.files.material(&mut look.held, last.source.as_ref()?);
-        let chain = Vec::from_iter(std::iter::successors(Some(Rc::new(record)), source).take(MOST_SOURCES + 2));
-        if chain.len() > MOST_SOURCES + 1 {
-            return Err(Error::invalid(format!("its sources form a cycle, or are more than {MOST_SOURCES}"))
-                .with_hint("clear the `source` of one of them"));
-        }
-        look.overrides = chain.into_iter().rev().collect();
-        Ok(())
+        self.files.overrides(&mut look.held, Rc::new(record)).map(|overrides| look.overrides = overrides)
     }
 
     pub fn add_shape(&mut self, look: &mut Look, shape: records::Shape) -> Result<()> {
@@ -139,44 +128,10 @@ impl Library {
     }
 
     fn material(&mut self, look: &mut Look, mut finish: Finish, tint: Vec4) -> Result<Rc<Resource>> {
-        look.overrides.iter().for_each(|overrides| apply(overrides, &mut finish, &mut self.files, &mut look.held));
+        look.overrides.iter().for_each(|overrides| self.files.apply(&mut look.held, overrides, &mut finish));
         if tint.w < 1.0 {
             finish.values.alpha = Alpha::Blend;
         }
         self.materials.get(finish.key(), |_| finish.upload(self.renderer))
     }
-}
-
-fn apply(given: &Overrides, finish: &mut Finish, files: &mut Files, held: &mut Held) {
-    fn replace<T>(own: &mut T, given: Option<T>) {
-        if let Some(value) = given {
-            *own = value;
-        }
-    }
-    let named = |path: &&String| !path.is_empty();
-    for ((texture, path), usage) in finish.textures.iter_mut().zip(given.textures()).zip(Usage::OF_TEXTURES) {
-        replace(texture, path.as_ref().filter(named).map(|path| files.texture(held, path, usage)));
-    }
-    replace(&mut finish.shader, given.shader.as_ref().filter(named).map(|path| files.shader(held, path)));
-    replace(&mut finish.parameters, given.parameters.clone());
-    replace(&mut finish.tiling, given.tiling);
-
-    // A map multiplies its numbers, so one that comes without them is shown as it is.
-    let (values, has_map) = (&mut finish.values, given.textures().map(|path| path.as_ref().filter(named).is_some()));
-    let [color, _, finish_map, _, emission_map] = has_map.map(|has_map| has_map.then_some(1.0));
-    replace(&mut values.color, given.color.map(|it| Color::from(it).to_linear().into()).or(color.map(|one| [one; 4])));
-    replace(&mut values.roughness, given.roughness.or(finish_map));
-    replace(&mut values.metallic, given.metallic.or(finish_map));
-    replace(
-        &mut values.emission,
-        given.emission.map(|it| Color::from(it).to_linear().truncate().into()).or(emission_map.map(|one| [one; 3])),
-    );
-    values.emission = values.emission.map(|light| light * given.emission_strength.unwrap_or(1.0));
-    replace(&mut values.normal_strength, given.normal_strength);
-    replace(&mut values.occlusion_strength, given.occlusion_strength);
-    replace(&mut values.alpha, given.alpha.or(given.color.filter(|[.., alpha]| *alpha < 1.0).map(|_| Alpha::Blend)));
-    replace(&mut values.cutoff, given.cutoff);
-    replace(&mut values.two_sided, given.two_sided);
-    replace(&mut values.unlit, given.unlit);
-    replace(&mut values.pixelated, given.pixelated);
 }

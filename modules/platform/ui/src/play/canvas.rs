@@ -1,8 +1,8 @@
 //! A canvas: its shapes, the widgets laid over it, and its input.
 
 use egui::{
-    Color32, Event, InputState, MouseWheelUnit, Painter, PointerButton, Pos2, Rect, Sense, Shape, Stroke, TextureId,
-    Ui, UiBuilder, pos2,
+    Area, Color32, Event, Frame, InputState, Key, Mesh, MouseWheelUnit, Order, Painter, PointerButton, Pos2, Rect,
+    Sense, Shape, Stroke, TextureId, Ui, UiBuilder, pos2,
 };
 use mortise_sdk::api::ui::{ButtonState, Canvas};
 use mortise_sdk::glam::Vec2;
@@ -63,15 +63,35 @@ impl Player<'_> {
         for child in &node.children {
             match &child.kind {
                 Kind::Drawing(drawing) => {
-                    if let Some(rect) = draw(ui.painter(), area.min, drawing, &child.name) {
+                    if let Some(rect) = draw(ui.painter(), area.min, drawing, child) {
                         self.sight(&ui, rect, |it| Sighting { kind: "text", text: child.name.clone(), ..it });
                     }
+                    self.memory.fallbacks.note(&child.name);
                 }
+                Kind::Floating(rect) => self.floating(&ui, child, rect.translate(area.min.to_vec2())),
                 _ => widgets.push(child),
             }
         }
         self.take_drop(&ui, node, &response);
         self.padded_column(&mut ui, &widgets, area);
+    }
+
+    fn floating(&mut self, ui: &Ui, node: &Node, rect: Rect) {
+        let room = ui.ctx().content_rect().shrink(theme::GAP);
+        let rect = Rect::from_min_size(rect.min.min(room.max - rect.size()).max(room.min), rect.size());
+        Area::new(node.id).order(Order::Foreground).fixed_pos(rect.min).fade_in(false).show(ui.ctx(), |ui| {
+            ui.painter().add(Frame::popup(ui.style()).inner_margin(0).paint(rect));
+            ui.allocate_rect(rect, Sense::CLICK);
+            self.padded_column(ui, &Vec::from_iter(&node.children), rect);
+        });
+        let is_dismissed = |input: &InputState| {
+            let is_outside =
+                input.pointer.any_pressed() && input.pointer.latest_pos().is_some_and(|at| !rect.contains(at));
+            is_outside || input.key_pressed(Key::Escape)
+        };
+        if ui.input(is_dismissed) {
+            self.replies.send(node.id, Reply::Clicked);
+        }
     }
 
     fn canvas_input(&mut self, ui: &Ui, id: egui::Id, area: Rect, hovered: bool) {
@@ -146,7 +166,7 @@ fn scroll(input: &InputState) -> Vec2 {
 }
 
 /// Gives the place of any words that it drew.
-fn draw(painter: &Painter, origin: Pos2, drawing: &Drawing, words: &str) -> Option<Rect> {
+fn draw(painter: &Painter, origin: Pos2, drawing: &Drawing, node: &Node) -> Option<Rect> {
     let offset = origin.to_vec2();
     let moved = |points: &[Pos2]| points.iter().map(|point| *point + offset).collect::<Vec<_>>();
     match drawing {
@@ -160,11 +180,21 @@ fn draw(painter: &Painter, origin: Pos2, drawing: &Drawing, words: &str) -> Opti
         Drawing::Polygon(points, color) => {
             painter.add(Shape::convex_polygon(moved(points), *color, Stroke::NONE));
         }
+        Drawing::Shape(points, fill, edge) => {
+            let (points, mut mesh) = (moved(points), Mesh::default());
+            earcut::Earcut::new().earcut(points.iter().map(|point| [point.x, point.y]), &[], &mut mesh.indices);
+            points.iter().for_each(|point| mesh.colored_vertex(*point, *fill));
+            painter.extend([mesh.into(), Shape::closed_line(points, *edge)]);
+        }
         Drawing::Circle(center, radius, color) => {
             painter.circle_filled(*center + offset, *radius, *color);
         }
         Drawing::Text(position, anchor, color) => {
-            let galley = painter.layout_no_wrap(text::shortened(words).to_owned(), theme::SMALL, *color);
+            let galley = painter.layout_no_wrap(
+                text::shortened(&node.name).to_owned(),
+                node.options.text_size.map_or(theme::SMALL, theme::strong),
+                *color,
+            );
             let rect = Rect::from_min_size(*position + offset - galley.size() * *anchor, galley.size());
             painter.galley(rect.min, galley, *color);
             return Some(rect);

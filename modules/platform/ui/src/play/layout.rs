@@ -165,7 +165,7 @@ impl Player<'_> {
                     (1.0_f32, theme::of(ui).line),
                 );
             }
-            Kind::Spacer | Kind::Drawing(_) | Kind::TableRow(_) => {}
+            Kind::Spacer | Kind::Drawing(_) | Kind::Floating(_) | Kind::TableRow(_) => {}
             Kind::Button => self.button(ui, node, false, rect),
             Kind::Toggle(on) => self.button(ui, node, *on, rect),
             Kind::Checkbox(on) => self.checkbox(ui, node, *on, rect),

@@ -1,14 +1,14 @@
-//! The Entity panel: a form from the class's definition, any other keys, and the wires.
+//! A map entity in the inspector: a form from the class's definition, any other keys, and the wires.
 
 use mortise_sdk::Result;
+use mortise_sdk::api::inspection::Provider;
 use mortise_sdk::api::log::Level;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::panel::Provider;
 use mortise_sdk::api::ui::Ui;
 use mortise_solids::records::{MapEntity, Wire};
 
-use crate::EntityTools;
 use crate::classes::{Class, Classes, Key};
+use crate::{EntityTools, Imports};
 
 /// A list to choose from that also has the present value, or a field to type in if there is nothing to list.
 fn choose(ui: Ui, id: &str, present: &str, options: &[(String, String)]) -> Result<Option<String>> {
@@ -158,17 +158,15 @@ impl EntityTools {
 }
 
 impl Provider for EntityTools {
-    fn draw(&mut self, _name: &str) -> Result<()> {
-        let Some(ui) = self.imports.ui.get() else { return Ok(()) };
-        let Ok((id, entity)) = self.selected() else {
-            return ui.note("Select a map entity, or a brush of one. Brush > Tie to Entity turns brushes into a door, a button or a trigger.");
-        };
+    fn draw(&mut self, _name: &str, id: &str) -> Result<()> {
+        let Imports { ui, document, .. } = self.imports;
+        let Some((ui, entity)) = ui.get().zip(document.get::<MapEntity>(id, MapEntity::NAME)?) else { return Ok(()) };
+        ui.begin_section(&format!("Keys of {}", document.entity(id)?.map(|it| it.name).unwrap_or_default()), false)?;
         let classes = self
             .classes()
             .or_else(|error| ui.message(Level::Error, &error.to_string()).map(|()| Default::default()))?;
-        ui.begin_scroll("entity")?;
-        self.draw_keys(ui, &classes, &id, &entity)?;
-        self.draw_wires(ui, &classes, &id, &classes.get(&entity.class).cloned().unwrap_or_default())?;
-        ui.end()
+        self.draw_keys(ui, &classes, id, &entity)?;
+        ui.end()?;
+        self.draw_wires(ui, &classes, id, &classes.get(&entity.class).cloned().unwrap_or_default())
     }
 }

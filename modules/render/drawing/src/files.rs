@@ -4,18 +4,20 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use mortise_drawing::{Cache, Model, Resource, Texture, Usage, load};
 use mortise_sdk::api::assets::Assets;
 use mortise_sdk::api::files::PathBatch;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::assets::{Overrides, Panorama};
 use mortise_sdk::{Result, log};
 
+use crate::{Cache, Model, Resource, Texture, Usage, load};
+
 /// Keeps files loaded.
 #[derive(Default)]
 pub struct Held(Vec<Rc<dyn Any>>);
 
 impl Held {
+    /// Whether it holds none.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -39,6 +41,7 @@ impl Held {
 /// By path.
 type Shelf<T> = Cache<String, Option<Rc<T>>>;
 
+/// What has been loaded into one renderer.
 pub struct Files {
     renderer: Renderer,
     assets: Assets,
@@ -55,16 +58,19 @@ pub struct Files {
 const BRIGHTEST_SKY: f32 = 20.0;
 
 impl Files {
+    /// With nothing loaded.
     pub fn new(renderer: Renderer, assets: Assets) -> Self {
         let (textures, models, materials, shaders, panoramas) = Default::default();
         Self { renderer, assets, textures, models, materials, shaders, panoramas, cursor: 0 }
     }
 
+    /// An image.
     pub fn texture(&mut self, held: &mut Held, path: &str, usage: Usage) -> Option<Rc<Texture>> {
         let load = || Texture::load(self.assets, self.renderer, path, usage);
         held.take(&mut self.textures[usage as usize], path, load, ("texture", "is not shown"))
     }
 
+    /// A model or an assembly.
     pub fn model(&mut self, held: &mut Held, path: &str) -> Option<Rc<Model>> {
         held.take(
             &mut self.models,
@@ -74,15 +80,18 @@ impl Files {
         )
     }
 
+    /// A material file.
     pub fn material(&mut self, held: &mut Held, path: &str) -> Option<Rc<Overrides>> {
         let load = || load(self.assets, path, Overrides::KIND).map(|(overrides, _)| overrides);
         held.take(&mut self.materials, path, load, ("material", "is not used"))
     }
 
+    /// A surface shader.
     pub fn shader(&mut self, held: &mut Held, path: &str) -> Option<Rc<Resource>> {
         held.take(&mut self.shaders, path, || compile(self.assets, self.renderer, path), ("shader", "is not used"))
     }
 
+    /// A picture of the sky.
     pub fn panorama(&mut self, held: &mut Held, path: &str) -> Option<Rc<Resource>> {
         let load = || {
             let (Panorama { width, height, pixels }, data) = load(self.assets, path, Panorama::KIND)?;
