@@ -1,5 +1,6 @@
 //! Mortise's speed targets. Each is a ratio to a baseline that is measured in the same run.
 
+mod blocks;
 mod brushes;
 mod calls;
 mod editing;
@@ -67,6 +68,9 @@ const GROUPS: &[Group] = &[
     (&["sculpt", "sculpt-undo-memory"], editing::dab),
     (&["brush-union", "brush-rebake"], brushes::union),
     (&["brush-edit", "brush-edit-undo"], brushes::growth),
+    (&["scratch-jit", "scratch-vm"], blocks::scratch),
+    (&["blocks-clones"], blocks::clones),
+    (&["blocks-canvas"], editing::canvas),
     (&render::NAMES, render::run),
 ];
 

@@ -96,7 +96,7 @@ fn work_on(rig: &Rig, count: usize, samples: &mut [Vec<f64>; 4]) -> Result<()> {
     Ok(())
 }
 
-fn draw_panels(rig: &Rig) -> Result<()> {
+pub fn draw_panels(rig: &Rig) -> Result<()> {
     let (workbench, panels) = (rig.import::<Workbench>()?, rig.import_all::<Panel>()?);
     workbench.begin_frame()?;
     loop {

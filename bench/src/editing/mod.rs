@@ -1,5 +1,6 @@
 //! The editor's costs as a level grows.
 
+mod canvas;
 mod dab;
 mod entities;
 mod files;
@@ -8,13 +9,14 @@ use std::process::Command;
 
 use mortise_sdk::{Error, Result};
 use mortise_testing::desktop::Desktop;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::dab::run as dab;
 pub use self::files::run as files;
 use crate::Measurement;
 
-/// Set in the process that measures on a desktop of its own.
+/// What to measure, in the process that does so on a desktop of its own.
 const ON_DESKTOP: &str = "MORTISE_BENCH_ON_DESKTOP";
 pub const GROWTH: [&str; 4] = ["edit", "edit-undo", "edit-pick", "edit-panels"];
 
@@ -34,15 +36,27 @@ fn boxes(count: usize) -> Vec<u8> {
 
 /// If this is the process on the desktop: measures, prints and says so.
 pub fn serve() -> Option<Result<()>> {
-    std::env::var_os(ON_DESKTOP).map(|_| entities::measure().map(|seconds| println!("{}", json!(seconds))))
+    let seconds = match std::env::var(ON_DESKTOP).ok()?.as_str() {
+        "canvas" => canvas::measure().map(|seconds| json!(seconds)),
+        _ => entities::measure().map(|seconds| json!(seconds)),
+    };
+    Some(seconds.map(|seconds| println!("{seconds}")))
 }
 
 /// The panels need a window, and a process has to be started on the display that it opens one on.
-pub fn growth() -> Result<Vec<Measurement>> {
+fn on_desktop<T: DeserializeOwned>(what: &str) -> Result<T> {
     let desktop = Desktop::with_size(1600, 900)?;
-    let output = desktop.prepare(Command::new(std::env::current_exe()?).env(ON_DESKTOP, "1")).output()?;
-    let [small, large]: [[f64; 4]; 2] =
-        serde_json::from_slice(&output.stdout).map_err(|_| Error::failed(String::from_utf8_lossy(&output.stderr)))?;
+    let output = desktop.prepare(Command::new(std::env::current_exe()?).env(ON_DESKTOP, what)).output()?;
+    serde_json::from_slice(&output.stdout).map_err(|_| Error::failed(String::from_utf8_lossy(&output.stderr)))
+}
+
+pub fn canvas() -> Result<Vec<Measurement>> {
+    let [baseline, ours] = on_desktop::<[f64; 2]>("canvas")?.map(|seconds| seconds * 1e6);
+    Ok(vec![Measurement { name: "blocks-canvas", ours, baseline, unit: "us", target: 2.0 }])
+}
+
+pub fn growth() -> Result<Vec<Measurement>> {
+    let [small, large]: [[f64; 4]; 2] = on_desktop("entities")?;
     let measurement = |(index, name): (usize, _)| Measurement {
         name,
         ours: 1e6 * large[index],

@@ -133,9 +133,7 @@ fn problems_are_listed_and_fixed_in_one_step() {
         brush.add size=2,2,2 position=0,2.004,0
         brush.add position=30,0,0 operation=subtract
         map-entity.add class=info_player_start position=3,0.5,3
-        map-entity.add class=logic_relay name=Relay
-        wire.add from=info_player_start output=OnTrigger to=Relay input=Trigger
-        entity.delete
+        entity.add name=Loose parent=info_player_start components={\"wire\": {}}
         entity.add name=Broken components={\"transform\": {}, \"brush\": {}}",
     );
     let listed = shell.run("scene.problems").to_string();
@@ -162,6 +160,46 @@ fn a_hidden_group_hides_all_its_members() {
     };
     let [shown, roof, east, again] = ["cellar", "roof", "east", "west"].map(&mut seen);
     assert!(shown != roof && roof == east && again == shown);
+}
+
+#[test]
+fn a_wire_goes_with_its_target_and_the_player_starts_at_the_start() {
+    let desk = Desk::with_game();
+    let mut shell = empty_level(&desk);
+    shell.run(
+        "brush.add size=20,1,20 position=0,-1,0
+        entity.add name=Player components={\"transform\": {}, \"character\": {}, \"motor\": {}}
+        map-entity.add class=info_player_start position=3,0.5,4
+        map-entity.add class=logic_relay name=Relay
+        wire.add from=info_player_start output=OnTrigger to=Relay input=Trigger",
+    );
+    let names = shell.names();
+    shell.run("select.id id=Relay\nentity.delete");
+    assert_eq!(shell.names().len(), names.len() - 2);
+    shell.run("edit.undo");
+    assert_eq!(shell.names(), names);
+    shell.run("play.start\nwait seconds=0.5");
+    assert!((shell.coordinate("Player", 2) - 4.0).abs() < 0.01);
+}
+
+#[test]
+fn a_face_shows_a_material_and_a_job_bakes_what_the_command_does() {
+    let desk = Desk::with_game();
+    desk.write("game/assets/lava.material.json", r#"{"format": 1, "color": [1, 0, 0, 1], "unlit": true}"#);
+    let mut shell = empty_level(&desk);
+    shell.run("brush.add size=6,6,6 position=0,-3,0 texture=assets/lava.material.json");
+    assert_eq!(shell.run("scene.problems")["problems"], serde_json::json!([]));
+    shell.run("view.screenshot path=seen.png");
+    let is_red = |pixel: &&image::Rgb<u8>| pixel[0] > 180 && pixel[1] < 70;
+    assert!(image::open(desk.path("game/seen.png")).unwrap().to_rgb8().pixels().filter(is_red).count() > 2000);
+
+    shell.run("level.bake out=now.glb\nlevel.start-bake out=later.glb");
+    let later = (0..6000).find_map(|_| {
+        shell.run("wait seconds=0.02");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        std::fs::read(desk.path("game/later.glb")).ok()
+    });
+    assert_eq!(later, std::fs::read(desk.path("game/now.glb")).ok());
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The command line, through the real `mortise` and `mortise-player` and the built bundle.
 
 mod bad_input;
+mod block_vms;
+mod blocks;
 mod bloom;
 mod brushes;
 mod examples;
@@ -13,6 +15,7 @@ mod physics;
 mod playing;
 mod prefabs;
 mod projects;
+mod scratch;
 mod script;
 mod trust;
 

@@ -7,9 +7,13 @@ use crate::{Studio, has};
 #[test]
 fn each_built_in_template_plays_with_its_own_modules() -> Result<()> {
     let studio = Studio::new()?;
-    for (name, expected) in
-        [("empty", [false, false]), ("game", [true, false]), ("greybox", [true, false]), ("level", [true, true])]
-    {
+    for (name, expected) in [
+        ("empty", [false, false]),
+        ("game", [true, false]),
+        ("blocks", [true, false]),
+        ("greybox", [true, false]),
+        ("level", [true, true]),
+    ] {
         studio.mortise(&format!("new {name} --template {name}"))?;
         let output = studio.command(crate::MORTISE, &format!("run {name} --headless --ticks 5 --json")).output()?;
         assert_eq!(String::from_utf8_lossy(&output.stderr), "", "{name}");
@@ -18,7 +22,7 @@ fn each_built_in_template_plays_with_its_own_modules() -> Result<()> {
     }
     studio.mortise("new plain")?;
     assert_eq!(studio.read("plain/mortise.lock")?, studio.read("level/mortise.lock")?);
-    studio.refused("new other --template racing", &["racing", "level, game, greybox, empty"])?;
+    studio.refused("new other --template racing", &["racing", "level, game, blocks, greybox, empty"])?;
     assert!(!studio.path("other").exists());
     Ok(())
 }

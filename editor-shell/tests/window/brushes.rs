@@ -35,11 +35,11 @@ fn a_brush_is_drawn_picked_pulled_textured_and_made_a_door() -> Result<()> {
     session.expect_steps(&["Add Box", "Move Face", "Texture"])?;
 
     session.run("brush.tie name=Door")?;
-    session.editor.click("tabs > Entity")?;
-    session.editor.reveal("entity > StartDisabled")?;
-    session.editor.click("entity > StartDisabled")?;
-    session.editor.reveal("entity > Add Wire")?;
-    session.editor.click("entity > Add Wire")?;
+    session.editor.click("tabs > Inspector")?;
+    session.editor.reveal("inspector > StartDisabled")?;
+    session.editor.click("inspector > StartDisabled")?;
+    session.editor.reveal("inspector > Add Wire")?;
+    session.editor.click("inspector > Add Wire")?;
     session.editor.save_screenshot("brushes-entity")?;
     assert_eq!(session.field("Door", "map-entity", "keys")?, serde_json::json!([["StartDisabled", "1"]]));
     assert_eq!(session.field("OnOpen", "wire", "input")?, "Trigger");
@@ -67,6 +67,35 @@ fn a_floor_is_painted_and_then_a_block_coated_and_cut() -> Result<()> {
     session.editor.move_to(middle.into())?;
     session.editor.save_screenshot("brushes-corners")?;
     session.expect_steps(&["Add Floor Layer", "Paint Floor", "Add Block", "Paint", "Clip"])
+}
+
+#[test]
+fn a_ramp_joins_two_floors_a_decal_is_put_and_a_problem_fixed() -> Result<()> {
+    let mut session = Session::with_scene(r#"{"format": 1, "name": "Level", "entities": []}"#)?;
+    session.run("floor.add-layer name=Upper height=1.5 wall-height=0")?;
+    session.editor.click("viewport > Floor")?;
+    let (upper, lower) = (session.in_viewport(0.35, 0.55)?, session.in_viewport(0.65, 0.6)?);
+    session.editor.click_at(upper.into())?;
+    session.run("floor.add-layer name=Lower wall-height=0")?;
+    session.editor.click_at(lower.into())?;
+    let floors = volume(&mut session)?;
+    session.editor.click("viewport > mode")?;
+    session.editor.click("mode > ramp")?;
+    session.editor.drag(lower.into(), upper.into())?;
+    assert!(volume(&mut session)? > floors);
+
+    session.editor.click("viewport > Paint Faces")?;
+    session.editor.click("viewport > mode")?;
+    session.editor.click("mode > decal")?;
+    session.editor.click_at(lower.into())?;
+    session.editor.save_screenshot("brushes-ramp")?;
+    assert_eq!(session.run("scene.list component=decal")?["entities"].as_array().map(Vec::len), Some(1));
+
+    session.run("brush.add name=Block position=9,0,0 texture=lost")?;
+    session.editor.click("tabs > Problems")?;
+    session.editor.click("problems > Fix")?;
+    session.editor.widget("problems > No problems.")?;
+    Ok(())
 }
 
 #[test]

@@ -4,7 +4,7 @@
 mod commands;
 mod testing;
 
-use mortise_block_language::{Catalog, Input, Record, Scheduling, Settings, SlotKind, each_block, print};
+use mortise_block_language::{Record, Scheduling, Settings, each_block, parse, print};
 use mortise_sdk::api::block_vm::{Fault, Options, Spot, Watched};
 use mortise_sdk::api::build_hook::{self, GameInfo};
 use mortise_sdk::api::checker::{self, Problem};
@@ -187,13 +187,19 @@ impl checker::Provider for Blocks {
 impl build_hook::Provider for Blocks {
     fn needed_files(&mut self, _game: GameInfo) -> Result<Vec<String>> {
         self.check()?.first().map_or(Ok(()), |fault| Err(self.located(fault)))?;
-        let (catalog, mut files) = (Catalog::read(self.imports.modules)?, Vec::new());
-        for script in self.imports.document.all::<Record>(Record::NAME)?.iter().flat_map(|(_, record)| &record.scripts)
-        {
-            each_block(&script.parse()?, &mut |block| {
-                let inputs = catalog.get(&block.name).into_iter().flat_map(|it| it.slots()).zip(&block.inputs);
+        // A path may reach its slot through a custom block, a variable or a list.
+        let mut files = Vec::new();
+        for (_, record) in self.imports.document.all::<Record>(Record::NAME)? {
+            each_block(&parse(&record.to_text())?.concat(), &mut |block| {
+                let texts = (0..block.inputs.len()).map(|index| block.text(index));
+                let is_file = |path: &&str| {
+                    !path.starts_with(['.', '/']) && self.imports.files.metadata(path).is_ok_and(|it| it.is_some())
+                };
                 files.extend(
-                    inputs.filter(|(slot, _)| slot.kind == SlotKind::Asset).map(|(_, input)| Input::shown(input)),
+                    texts
+                        .filter(|text| text.starts_with("assets/") || text.contains('.'))
+                        .filter(is_file)
+                        .map(str::to_owned),
                 );
             });
         }

@@ -148,6 +148,7 @@ impl Machine {
         thread.state = match signal {
             // It has started itself over.
             _ if thread.is_fresh => State::Ready,
+            _ if thread.is_doomed => State::Done,
             Signal::Yield => State::Ready,
             Signal::Idle => State::Idle,
             Signal::Park => State::Parked,
@@ -211,8 +212,9 @@ impl Machine {
         }
         self.refresh()?;
         for index in &self.threads.order {
-            let Thread { state, is_thawed, lag, .. } = &mut self.threads.all[*index];
+            let Thread { state, is_thawed, lag, actor, hat, .. } = &mut self.threads.all[*index];
             *is_thawed &= is_frozen || !was_frozen;
+            *is_thawed |= is_frozen && self.actors.all[*actor].program.hats[*hat].definition.while_paused;
             if is_frozen && !*is_thawed && *state != State::Done {
                 (*state, *lag) = (State::Parked, *lag + self.times.delta);
             } else if *state == State::Parked {

@@ -29,6 +29,8 @@ pub struct Thread {
     pub is_fresh: bool,
     /// It goes on while the game is frozen.
     pub is_thawed: bool,
+    /// It ends after its next turn.
+    pub is_doomed: bool,
     /// The firing that started it, which a script may be waiting on.
     pub firing: u64,
     pub event: Value,
@@ -79,7 +81,19 @@ impl Machine {
         let stack = threads.all.get_mut(index).map(|thread| std::mem::take(&mut thread.stack)).unwrap_or_default();
         let is_thawed = self.is_frozen || threads.current.is_some_and(|current| threads.all[current].is_thawed);
         let (state, firing) = (State::Ready, threads.firings);
-        let thread = Thread { stack, frame: 0, actor, hat, state, is_fresh: true, is_thawed, firing, event, lag: 0.0 };
+        let thread = Thread {
+            stack,
+            frame: 0,
+            actor,
+            hat,
+            state,
+            is_fresh: true,
+            is_thawed,
+            is_doomed: false,
+            firing,
+            event,
+            lag: 0.0,
+        };
         match threads.all.get_mut(index) {
             Some(place) => *place = thread,
             None => threads.all.push(thread),
@@ -124,6 +138,19 @@ impl Machine {
         self.threads.has_done = true;
         if self.threads.current == Some(index) {
             self.registers.signal = Signal::Stop;
+        }
+    }
+
+    /// Scratch still finishes its sweep, so there a thread whose turn is to come takes it.
+    pub(crate) fn stop_all_threads(&mut self) {
+        let mut is_to_come = false;
+        for index in self.threads.order.clone() {
+            if is_to_come && matches!(self.threads.all[index].state, State::Ready | State::Idle) {
+                self.threads.all[index].is_doomed = true;
+            } else {
+                self.stop_thread(index);
+            }
+            is_to_come |= self.is_scratch() && self.threads.current == Some(index);
         }
     }
 

@@ -160,6 +160,9 @@ pub struct Definition {
     pub waits: bool,
     /// A hat that starts its script over if that is running.
     pub restarts: bool,
+    /// A hat whose script goes on while the game is paused.
+    #[serde(rename = "while-paused")]
+    pub while_paused: bool,
     /// The palette does not offer it.
     pub hidden: bool,
     /// It takes any number of inputs after those of its label.

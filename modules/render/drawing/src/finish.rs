@@ -52,6 +52,20 @@ pub struct FinishKey {
 }
 
 impl Finish {
+    /// For flat, unlit pictures in so many columns and rows.
+    pub fn of_sheet(sheet: [u32; 2], pixelated: bool) -> Self {
+        let values = Material {
+            alpha: Alpha::Blend,
+            two_sided: true,
+            unlit: true,
+            pixelated,
+            wrap: [Wrap::Clamp; 2],
+            roughness: 1.0,
+            ..Material::default()
+        };
+        Self { values, sheet: Some(sheet), ..Self::default() }
+    }
+
     /// For a cache of materials.
     pub fn key(&self) -> FinishKey {
         let it = &self.values;

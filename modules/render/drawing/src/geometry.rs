@@ -17,6 +17,16 @@ pub struct Geometry {
 }
 
 impl Geometry {
+    /// One metre across, centred, and facing +Z.
+    pub fn square() -> Self {
+        let mut square = Self::default();
+        for uv in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
+            square.vertex(Vec3::new(uv.x - 0.5, 0.5 - uv.y, 0.0), Vec3::Z, uv);
+        }
+        square.join_grid(2, 2);
+        square
+    }
+
     /// The centred unit cube.
     pub fn cube() -> Self {
         let mut cube = Self::default();

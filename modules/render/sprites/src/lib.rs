@@ -14,8 +14,6 @@ use mortise_sdk::api::document::Document;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::Renderer;
 use mortise_sdk::api::{clock::Time, hook};
-use mortise_sdk::assets::{Alpha, Material, Wrap};
-use mortise_sdk::glam::{Vec2, Vec3};
 use mortise_sdk::{Follower, Result, log};
 
 use crate::records::{Flipbook, Sprite};
@@ -115,19 +113,11 @@ impl Show {
             let warn = |error: &_| log::warn!("the sprite `{path}` is shown as a square: {error}");
             Ok(loaded.and_then(|loaded| loaded.inspect_err(warn).ok()).map(Rc::new))
         })?;
-        let values = Material {
-            alpha: Alpha::Blend,
-            two_sided: true,
-            unlit: !sprite.lit,
-            pixelated: sprite.pixelated,
-            wrap: [Wrap::Clamp; 2],
-            roughness: 1.0,
-            ..Material::default()
-        };
-        let mut finish = Finish { values, sheet: Some([sprite.columns, sprite.rows]), ..Finish::default() };
+        let mut finish = Finish::of_sheet([sprite.columns, sprite.rows], sprite.pixelated);
+        finish.values.unlit = !sprite.lit;
         finish.textures[0].clone_from(&picture);
         let piece = Piece {
-            mesh: self.square.get((), |()| square().upload(renderer))?,
+            mesh: self.square.get((), |()| Geometry::square().upload(renderer))?,
             material: self.materials.get(finish.key(), |_| finish.upload(renderer))?,
             local: sprite.matrix(picture.as_deref().map(|texture| texture.size)),
             tint: Color::from(sprite.color).to_linear(),
@@ -147,13 +137,4 @@ impl Show {
         }
         self.stage.extract()
     }
-}
-
-fn square() -> Geometry {
-    let mut square = Geometry::default();
-    for uv in [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE] {
-        square.vertex(Vec3::new(uv.x - 0.5, 0.5 - uv.y, 0.0), Vec3::Z, uv);
-    }
-    square.join_grid(2, 2);
-    square
 }

@@ -97,7 +97,7 @@ primitives! {
     }
 
     pub fn stop_all(machine, _, _, _) {
-        machine.threads.order.clone().into_iter().for_each(|thread| machine.stop_thread(thread));
+        machine.stop_all_threads();
         // The oldest first, so that one within another goes with that.
         for clone in std::mem::take(&mut machine.actors.clones) {
             machine.destroy(clone);

@@ -1,0 +1,145 @@
+//! Blocks, written as text and played.
+
+use serde_json::json;
+
+use crate::{Desk, Outcome, checkout};
+
+impl Desk {
+    /// With a project of the `blocks` template in `game`.
+    pub fn with_blocks() -> Self {
+        let desk = Self::new();
+        desk.mortise(&["new", "game", "--template", "blocks"]).success();
+        desk
+    }
+
+    /// Makes the start scene one with these scripts of its own, and an entity from `E0` on for each of the others.
+    pub fn put_scripts(&self, shared: &str, others: &[&str]) {
+        let mut shell = self.shell("game", &[]);
+        shell.run("scene.new");
+        let named = others.iter().enumerate().map(|(index, text)| (format!("E{index}"), *text));
+        for (id, text) in [("scene".to_owned(), shared)].into_iter().chain(named) {
+            if id != "scene" {
+                shell.run(&format!("entity.add name={id} components={{\"transform\": {{}}}}"));
+            }
+            self.write("game/script.txt", text);
+            shell.run(&format!("blocks.set id={id} path=script.txt"));
+        }
+        shell.run("scene.save-as path=assets/main.scene.json overwrite=true");
+    }
+
+    /// What each VM says of the scene's tests.
+    fn tested(&self) -> [Outcome; 2] {
+        ["mortise/blocks-vm", "mortise/blocks-jit"].map(|vm| self.mortise(&["test", "game", "--use", vm]))
+    }
+
+    #[track_caller]
+    fn passes(&self) {
+        self.tested().iter().for_each(|outcome| assert_eq!(outcome.code, Some(0), "{outcome:?}"));
+    }
+}
+
+#[test]
+fn the_language_and_the_modules_blocks_do_what_they_say() {
+    let desk = Desk::with_blocks();
+    desk.passes();
+    desk.copy(&checkout("examples/collector/assets"), "game/assets");
+    desk.put_scripts(r#"variable("count", 0)"#, &[include_str!("fixtures/blocks.txt")]);
+    desk.passes();
+}
+
+#[test]
+fn a_switch_of_scenes_keeps_shared_variables_and_stop_goes_back() {
+    let desk = Desk::with_blocks();
+    desk.put_scripts(r#"variable("count", 0); when-start; $count += 100"#, &[]);
+    desk.write("game/assets/other.scene.json", desk.read("game/assets/main.scene.json"));
+    desk.put_scripts(
+        r#"variable("count", 0)"#,
+        &[r#"when-start; $count = 5; scene.switch("assets/other.scene.json")"#],
+    );
+    let mut shell = desk.shell("game", &[]);
+    assert_eq!(shell.run("play.start\nwait seconds=0.2\nblocks.variables")["count"], "105");
+    assert!(!shell.names().contains(&"E0".to_owned()));
+    shell.run("play.stop\nwait seconds=0.1");
+    assert!(shell.names().contains(&"E0".to_owned()));
+}
+
+#[test]
+fn runaway_scripts_are_stopped_at_their_block() {
+    let desk = Desk::with_blocks();
+    let runaways = [
+        (r#"forever { $n += 1 }"#, "without a yield", "forever"),
+        (r#"call("run")"#, "too deeply", "call("),
+        (r#"forever { clone("myself") }"#, "50000", "clone("),
+        (r#"forever { add(1, "l") }"#, "1000000", "add("),
+        (r#"forever { $n = $n ++ $n }"#, "16777216", "$n ++ $n"),
+    ];
+    for (body, reason, block) in runaways {
+        let text = format!(
+            "variable(\"n\", 1); list(\"l\")\n\ndefine-fast(\"run\"); {body}\n\nwhen-test(\"it\"); call(\"run\")"
+        );
+        desk.put_scripts("", &[&text]);
+        for Outcome { code, stdout, .. } in desk.tested() {
+            assert!(
+                code == Some(1) && [reason, block, "script 1 of \"E0\""].iter().all(|part| stdout.contains(part)),
+                "{body}: {stdout}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_block_with_no_module_is_kept_and_stops_play_and_bad_text_changes_nothing() {
+    let desk = Desk::with_blocks();
+    desk.put_scripts("", &["when-start; acme.fly(3)"]);
+    desk.mortise(&["run", "game", "--headless", "--ticks", "1"]).refused(&["acme.fly", "E0"]);
+    let mut shell = desk.shell("game", &[]);
+    shell.refuses("blocks.set id=E0 text='wait(1'", "line 1");
+    shell.refuses(&format!("blocks.set id=E0 text='wait({}1)'", "not ".repeat(100_000)), "deep");
+    assert_eq!(shell.run("blocks.get id=E0")["text"], "when-start\nacme.fly(3)\n");
+}
+
+#[test]
+fn a_tilemap_is_solid_and_blocks_change_it() {
+    let desk = Desk::with_blocks();
+    let test = r#"when-test("it"); wait(1.5); expect(math("abs", motion.position("y") - 1.5) < 0.05, "it rests at " ++ motion.position("y"))
+        expect(tilemap.tile("Map", 0.5, 0.5) = 3 and tilemap.tile("Map", 9, 9) = -1, "other tiles")
+        tilemap.set("Map", -0.5, 0.5, -1); tilemap.set("Map", 0.5, 0.5, -1); physics.set-velocity("y", 1); wait(1); expect(motion.position("y") < 0, "no hole")"#;
+    desk.put_scripts("", &[test]);
+    let mut shell = desk.shell("game", &[]);
+    shell.run(
+        "select.id id=E0\nentity.set component=collider\nentity.set component=body\nentity.set component=transform fields={\"position\": [0, 3, 0]}",
+    );
+    shell.run("entity.add name=Map components={\"transform\": {}, \"tilemap\": {}}\ntilemap.fill id=Map x=-4 y=0 width=8 tile=3");
+    shell.refuses("tilemap.fill id=Map x=0 y=0 tile=16", "no tile 16");
+    shell.refuses("tilemap.fill id=Map x=0 y=0 width=9999 height=9999", "250000");
+    shell.run("tilemap.fill id=Map x=2 y=0 tile=-1\nscene.save");
+    assert_eq!(shell.field("Map", "tilemap", "runs"), json!([[-4, 0, 6, 3], [3, 0, 1, 3]]));
+    desk.passes();
+}
+
+#[test]
+fn a_recording_wins_each_example_in_the_editor_and_in_its_build() {
+    for (folder, name) in [("collector", "Collector"), ("platformer", "Platformer")] {
+        let desk = Desk::new();
+        desk.copy(&checkout(&format!("examples/{folder}")), "game");
+        desk.passes();
+        let edited = desk.pipe(
+            "game",
+            &["shell"],
+            "play.start\ninput.replay path=recordings/win.json\nwait seconds=12\nblocks.variables",
+        );
+        assert!(edited.stdout.contains("You win!"), "{edited:?}");
+        desk.mortise(&["build", "game", "--out", "out"]).success();
+        let flags = ["--headless", "--json", "--replay", "game/recordings/win.json"];
+        let played = desk.mortise(&[&["run", "game"][..], &flags].concat());
+        let shipped = Outcome::of(&mut desk.command(
+            desk.path(&format!("out/{name}{}", std::env::consts::EXE_SUFFIX)),
+            "",
+            &flags,
+        ));
+        for said in [&played.stderr, &shipped.stderr] {
+            assert!(said.contains("You win!") && said.lines().count() == 1, "{folder}: {said}");
+        }
+        assert_eq!(shipped.json()["state_hash"], played.json()["state_hash"]);
+    }
+}

@@ -1,0 +1,88 @@
+//! `.sb3` files of our own, sound and damaged.
+
+use std::io::{Cursor, Write};
+
+use serde_json::{Value, json};
+use zip::write::SimpleFileOptions;
+
+use crate::Desk;
+
+const BALL: &str = r##"<svg xmlns="http://www.w3.org/2000/svg" width="80" height="80"><circle cx="40" cy="40" r="40" fill="#ff0000"/></svg>"##;
+
+/// A project whose sprite has these blocks below a green flag: each an opcode and its inputs.
+fn project(blocks: &[(&str, Value)]) -> Value {
+    let flag = [("event_whenflagclicked", json!({}))];
+    let linked = flag.iter().chain(blocks).enumerate().map(|(index, (opcode, inputs))| {
+        let next = (index < blocks.len()).then(|| format!("b{}", index + 1));
+        (format!("b{index}"), json!({ "opcode": opcode, "inputs": inputs, "next": next, "topLevel": index == 0 }))
+    });
+    let costume = json!({ "name": "ball", "md5ext": "ball.svg", "dataFormat": "svg", "rotationCenterX": 40, "rotationCenterY": 40 });
+    let sprite = json!({ "isStage": false, "name": "Ball", "x": 0, "y": 0, "visible": true, "blocks": Value::from_iter(linked), "costumes": [costume] });
+    json!({ "targets": [{ "isStage": true, "name": "Stage" }, sprite] })
+}
+
+fn say(text: &str) -> (&'static str, Value) {
+    ("looks_say", json!({ "MESSAGE": [1, [10, text]] }))
+}
+
+fn packed(project: &Value) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in [("project.json", &*project.to_string()), ("ball.svg", BALL)] {
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(content.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_project_passes_only_if_it_says_all_that_it_planned() {
+    let desk = Desk::new();
+    for (lines, failure) in [
+        ("plan 1,pass,end", None),
+        ("plan 2,pass,end", Some("planned 2")),
+        ("plan 1,pass,fail it,end", Some("fail it")),
+        ("plan 1,pass", Some("`end`")),
+    ] {
+        desk.write("it.sb3", packed(&project(&Vec::from_iter(lines.split(',').map(say)))));
+        let outcome = desk.mortise(&["test", "it.sb3"]);
+        assert!(
+            outcome.code == Some(failure.is_some().into()) && outcome.stdout.contains(failure.unwrap_or("1 passed")),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_sprite_is_drawn_where_it_went_and_other_blocks_are_listed() {
+    let desk = Desk::new();
+    let go = ("motion_gotoxy", json!({ "X": [1, [4, "120"]], "Y": [1, [4, "90"]] }));
+    desk.write("it.sb3", packed(&project(&[("music_drum", json!({})), ("music_drum", json!({})), go])));
+    let said =
+        desk.mortise(&["run", "it.sb3", "--headless", "--ticks", "6", "--screenshot", "seen.png"]).success().stderr;
+    assert!(said.contains("music_drum") && said.contains('2'), "{said}");
+    let picture = image::open(desk.path("seen.png")).unwrap().to_rgb8();
+    let step = picture.height() / 360;
+    let at = |x: u32, y: u32| picture[(picture.width() / 2 + x * step, picture.height() / 2 - y * step)].0;
+    assert_eq!([at(120, 90), at(0, 0)], [[255, 0, 0], [255, 255, 255]]);
+}
+
+#[test]
+fn damaged_projects_are_refused() {
+    let (desk, whole) = (Desk::new(), project(&[say("a"), say("b")]));
+    let mut cycle = whole.clone();
+    cycle["targets"][1]["blocks"]["b2"]["next"] = json!("b1");
+    let mut deep = project(&[("looks_say", json!({ "MESSAGE": [2, "n0"] }))]);
+    for depth in 0..50_000 {
+        deep["targets"][1]["blocks"][format!("n{depth}")] =
+            json!({ "opcode": "operator_not", "inputs": { "OPERAND": [2, format!("n{}", depth + 1)] } });
+    }
+    for (bytes, reason) in [
+        (packed(&whole)[..200].to_vec(), "it.sb3"),
+        (packed(&json!([1])), "project.json"),
+        (packed(&cycle), "Ball"),
+        (packed(&deep), "deep"),
+    ] {
+        desk.write("it.sb3", bytes);
+        desk.mortise(&["test", "it.sb3"]).refused(&[reason]);
+    }
+}
