@@ -88,6 +88,11 @@ fn run_ours(vm: &str, file: &Path, answer: &str) -> Result<Run> {
         .settings("mortise/blocks", "real-time = true\nturbo = true")
         .settings("mortise/clock", "tick-rate = 30")
         .start()?;
+    // Modules are loaded on first use. An empty project has that done, as the peers have loaded their code.
+    rig.write("empty.sb3", sb3::write("")?)?;
+    rig.import::<Scenes>()?.open("empty.sb3")?;
+    let clock = rig.import::<Clock>()?;
+    clock.play().and_then(|()| rig.frame()).and_then(|()| clock.stop()).and_then(|()| rig.frame())?;
     rig.write("project.sb3", std::fs::read(file)?)?;
     rig.import::<Scenes>()?.open("project.sb3")?;
     let (document, frame, vm) = (rig.import::<Document>()?, rig.import::<Frame>()?, rig.import::<BlockVm>()?);
@@ -100,10 +105,9 @@ fn run_ours(vm: &str, file: &Path, answer: &str) -> Result<Run> {
         record.lists.get_mut(answer).into_iter().for_each(|list| *list = serde_json::json!([]));
         document.edit("Prepare", |edit| edit.put(&id, Record::NAME, &record))?;
     }
-    // This loads the modules' libraries, as the peers have loaded theirs.
-    vm.running().and_then(|_| rig.frame())?;
+    rig.frame()?;
     let start = Instant::now();
-    rig.import::<Clock>()?.play()?;
+    clock.play()?;
     loop {
         frame.run(1.0 / 30.0 + 1e-6, 1)?.failures.pop().map_or(Ok(()), Err)?;
         if vm.running()?.is_empty() {

@@ -146,7 +146,7 @@ impl Author {
 fn random_programs_do_the_same_on_both() {
     let desk = Desk::with_blocks();
     let (project, mut lines) = (desk.read("game/mortise.toml"), HashSet::new());
-    for seed in 0..16 {
+    for seed in 0..24 {
         let mut author = Author(fastrand::Rng::with_seed(seed));
         let programs = Vec::from_iter((0..20).map(|_| author.program()));
         desk.put_scripts("variable(\"shared\", 0)", &Vec::from_iter(programs.iter().map(String::as_str)));

@@ -64,6 +64,26 @@ fn a_switch_of_scenes_keeps_shared_variables_and_stop_goes_back() {
 }
 
 #[test]
+fn another_module_adds_blocks_of_each_shape() {
+    let desk = Desk::with_blocks();
+    let manifest = r#"name = "acme/hops"
+        version = "1.0.0"
+        [[contributes.blocks]]
+        category = "Hops"
+        blocks = [
+            { name = "acme.hop", label = "hop {height:number=1}", body = 'motion.change("y", @height)' },
+            { name = "acme.twice", label = "twice {n:number}", shape = "reporter", body = "return(@n * 2)" },
+            { name = "acme.when-high", label = "when I am high", shape = "hat", body = 'return(motion.position("y") > 5)' },
+        ]"#;
+    desk.write("game/hops/module.toml", manifest);
+    desk.want(r#""acme/hops" = { path = "hops" }"#);
+    desk.mortise_in("game", &["trust", "grant", "acme/hops"]).success();
+    let test = r#"when-test("it"); acme.hop(acme.twice(3)); wait(0.1); expect(motion.position("x") = 1, "no hat")"#;
+    desk.put_scripts("", &[&format!("{test}\n\nacme.when-high; motion.change(\"x\", 1)")]);
+    desk.passes();
+}
+
+#[test]
 fn runaway_scripts_are_stopped_at_their_block() {
     let desk = Desk::with_blocks();
     let runaways = [

@@ -17,6 +17,7 @@ mod prefabs;
 mod projects;
 mod scratch;
 mod script;
+mod sound;
 mod trust;
 
 use std::env::consts::EXE_SUFFIX;

@@ -28,10 +28,10 @@ fn say(text: &str) -> (&'static str, Value) {
 fn packed(project: &Value) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in [("project.json", &*project.to_string()), ("ball.svg", BALL)] {
-        zip.start_file(name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(content.as_bytes()).unwrap();
+        zip.start_file(name, SimpleFileOptions::default()).expect("it is in memory");
+        zip.write_all(content.as_bytes()).expect("it is in memory");
     }
-    zip.finish().unwrap().into_inner()
+    zip.finish().expect("it is in memory").into_inner()
 }
 
 #[test]

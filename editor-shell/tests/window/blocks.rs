@@ -1,5 +1,7 @@
 //! The Blocks panel and the Tiles tool, with the pointer.
 
+use std::process::Command;
+
 use anyhow::Result;
 use mortise_sdk::glam::Vec2;
 use mortise_testing::desktop::Button;
@@ -111,6 +113,32 @@ fn names_are_made_and_changed_and_an_error_points_at_its_block() -> Result<()> {
     session.editor.click("blocks > Show Error")?;
     session.word("too fast")?;
     Ok(session.editor.save_screenshot("blocks-playing")?)
+}
+
+#[test]
+fn the_template_opens_on_its_scripts_and_a_menu_is_clicked_in_play() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mut making = Command::new(env!("CARGO_BIN_EXE_mortise"));
+    making
+        .args(["new", ".", "--template", "blocks"])
+        .current_dir(&folder)
+        .env("MORTISE_HOME", folder.path().join(".home"));
+    assert!(making.output()?.status.success());
+    let mut session = Session::open(folder, "assets/main.scene.json")?;
+    session.word("Walk into the coin with W, A, S and D")?;
+    let menu = r#"when-start; game.pause; hud.button("go", "Go", "center", 0, 0)"#;
+    std::fs::write(session.path("it.txt"), format!("{menu}\n\nhud.when-used(\"go\"); motion.set(\"y\", 7)"))?;
+    session.run("blocks.set id=Coin path=it.txt")?;
+    session.editor.click("toolbar > Play")?;
+    let middle = session.in_viewport(0.5, 0.5)?;
+    session.editor.save_screenshot("blocks-template")?;
+    for _ in 0..20 {
+        session.editor.click_at(middle.into())?;
+        if session.position("Coin")?.y == 7.0 {
+            return Ok(());
+        }
+    }
+    anyhow::bail!("the button did nothing")
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The block VM that compiles to machine code, through Cranelift.
 //!
 //! A function is interpreted until it has been busy enough to repay compiling it. Its frames are the same either way,
-//! so one that is in the middle of a loop goes on in machine code.
+//! so one that is in the middle of a loop goes on in machine code. That code assumes numbers; an operation that meets
+//! anything else is left to the interpreter, and compiled again without the assumption.
 
 mod emit;
 mod native;
@@ -35,6 +36,25 @@ struct Known {
     entries: Entries,
     /// How busy each has been.
     heat: Vec<u64>,
+    /// The operations of each that have surprised its code.
+    surprises: Vec<Vec<u32>>,
+}
+
+impl Known {
+    /// Compiling again has to be earned by more.
+    fn is_due(&self, function: usize, compile_after: u64) -> bool {
+        self.heat[function] >= compile_after.saturating_mul(if self.surprises[function].is_empty() { 1 } else { 20 })
+    }
+
+    #[cold]
+    fn recover(&mut self, machine: &mut Machine, program: &Program) -> Signal {
+        let header = machine.stack[machine.registers.frame].bits();
+        let (function, op) = ((header >> 32) as usize, header as u32);
+        self.entries.forget(function);
+        self.surprises[function].push(op);
+        self.heat[function] = 0;
+        Interpreter::run_from(machine, program, op)
+    }
 }
 
 struct Compiler {
@@ -53,9 +73,10 @@ impl Compiler {
 
     #[cold]
     fn compile(&mut self, known: usize, program: &Program, function: usize) {
+        let Known { entries, surprises, .. } = &self.programs[known];
         let native = self.native.take().map_or_else(Native::new, Ok);
         let compiled = native
-            .and_then(|native| self.native.insert(native).compile(program, function, &self.programs[known].entries));
+            .and_then(|native| self.native.insert(native).compile(program, function, entries, &surprises[function]));
         if let Err(error) = compiled {
             log::warn!("scripts are interpreted from here on, since one could not be compiled: {error}");
             self.compile_after = u64::MAX;
@@ -68,20 +89,32 @@ impl Runner for Compiler {
     fn run(&mut self, machine: &mut Machine, program: &Program) -> Signal {
         let known = self.programs.binary_search_by_key(&program.id, |known| known.id).unwrap_or_else(|place| {
             let count = program.functions.len();
-            self.programs.insert(place, Known { id: program.id, entries: Entries::new(count), heat: vec![0; count] });
+            self.programs.insert(
+                place,
+                Known {
+                    id: program.id,
+                    entries: Entries::new(count),
+                    heat: vec![0; count],
+                    surprises: vec![Vec::new(); count],
+                },
+            );
             place
         });
         let function = (machine.stack[machine.registers.frame].bits() >> 32) as usize;
-        if !self.programs[known].entries.has(function) && self.programs[known].heat[function] >= self.compile_after {
+        if !self.programs[known].entries.has(function) && self.programs[known].is_due(function, self.compile_after) {
             self.compile(known, program, function);
         }
-        let Known { entries, heat, .. } = &mut self.programs[known];
-        entries.run(function, machine).unwrap_or_else(|| {
-            let fuel = machine.registers.fuel;
-            let signal = Interpreter.run(machine, program);
-            heat[function] += 1 + (fuel - machine.registers.fuel).max(0) as u64;
-            signal
-        })
+        let known = &mut self.programs[known];
+        match known.entries.run(function, machine) {
+            Some(Signal::Surprise) => known.recover(machine, program),
+            Some(signal) => signal,
+            None => {
+                let fuel = machine.registers.fuel;
+                let signal = Interpreter.run(machine, program);
+                known.heat[function] += 1 + (fuel - machine.registers.fuel).max(0) as u64;
+                signal
+            }
+        }
     }
 
     fn forget(&mut self) {

@@ -43,6 +43,10 @@ impl Entries {
         self.0[function].get().is_some()
     }
 
+    pub fn forget(&self, function: usize) {
+        self.0[function].set(None);
+    }
+
     pub fn address(&self, function: usize) -> usize {
         self.0[function].as_ptr().expose_provenance()
     }
@@ -82,15 +86,21 @@ impl Native {
     }
 
     /// Fills in one of a program's entries.
-    pub fn compile(&mut self, program: &Program, function: usize, entries: &Entries) -> Result<()> {
+    pub fn compile(&mut self, program: &Program, function: usize, entries: &Entries, surprises: &[u32]) -> Result<()> {
         let Some(module) = &mut self.module else { return Ok(()) };
         module.clear_context(&mut self.context);
-        emit::function(&mut self.context.func, &mut self.builder, module.target_config(), program, function, entries);
+        emit::function(
+            &mut self.context.func,
+            &mut self.builder,
+            module.target_config(),
+            program,
+            function,
+            entries,
+            surprises,
+        );
         let id = module.declare_anonymous_function(&self.context.func.signature).map_err(Error::failed)?;
-        module
-            .define_function(id, &mut self.context)
-            .and_then(|()| module.finalize_definitions())
-            .map_err(Error::failed)?;
+        module.define_function(id, &mut self.context).map_err(Error::failed)?;
+        module.finalize_definitions().map_err(Error::failed)?;
         // SAFETY: `emit::function` gave it the signature of `Code`, in the platform's C convention.
         entries.0[function]
             .set(Some(unsafe { std::mem::transmute::<*const u8, Code>(module.get_finalized_function(id)) }));

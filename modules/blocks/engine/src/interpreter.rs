@@ -14,10 +14,18 @@ struct Frame<'a> {
 
 impl Runner for Interpreter {
     fn run(&mut self, machine: &mut Machine, program: &Program) -> Signal {
+        let header = machine.stack[machine.registers.frame].bits();
+        let stopped_at = &program.functions[(header >> 32) as usize].ops[header as u32 as usize];
+        Self::run_from(machine, program, stopped_at.resumes_at(header as u32).unwrap_or(0))
+    }
+}
+
+impl Interpreter {
+    /// Runs the innermost frame from this operation of its function.
+    pub fn run_from(machine: &mut Machine, program: &Program, mut next: u32) -> Signal {
         let start = machine.registers.frame;
         let header = machine.stack[start].bits();
         let (function, mut frame) = (&program.functions[(header >> 32) as usize], Frame { machine, start });
-        let mut next = function.ops[header as u32 as usize].resumes_at(header as u32).unwrap_or(0);
         loop {
             let own = next;
             next += 1;

@@ -41,6 +41,8 @@ pub enum Signal {
     Park,
     /// Its script is over.
     Stop,
+    /// Compiled code met a value that it was not made for, and left that operation undone. Only its runner sees this.
+    Surprise,
 }
 
 /// What running code reads and writes all the time.

@@ -69,7 +69,10 @@ impl Machine {
             }
             match runner.run(self, program) {
                 Signal::Enter => {}
-                Signal::Return if frame > 0 => self.registers.frame = frame - self.stack[frame + 1].bits() as usize,
+                // The frame that returned may be one that the runner made.
+                Signal::Return if self.registers.frame > 0 => {
+                    self.registers.frame -= self.stack[self.registers.frame + 1].bits() as usize
+                }
                 signal => return signal,
             }
         }

@@ -99,6 +99,11 @@ impl Texts {
     /// Calls `take` with a value's text.
     #[inline]
     pub fn with<R>(&self, value: Value, take: impl FnOnce(&[u16]) -> R) -> R {
+        if let Kind::Text(index) = value.kind() { take(self.units(index)) } else { self.with_written(value, take) }
+    }
+
+    #[inline(never)]
+    fn with_written<R>(&self, value: Value, take: impl FnOnce(&[u16]) -> R) -> R {
         let mut units = [0; 32];
         let mut widen = |text: &str| text.bytes().zip(&mut units).map(|(byte, unit)| *unit = byte.into()).count();
         let length = match value.kind() {
@@ -122,8 +127,29 @@ impl Texts {
         self.with(value, String::from_utf16_lossy)
     }
 
+    /// Adds to a short text in place, if it is the newest and stays short.
+    #[inline]
+    fn join_short(&mut self, first: usize, second: usize) -> Option<(Value, usize)> {
+        let [first, second] = [first, second].map(|index| self.entry(index).clone());
+        let (length, short) = ((first.length + second.length) as usize, &mut self.buffers[0]);
+        if first.buffer | second.buffer != 0
+            || !(2..=SHORT).contains(&length)
+            || (first.start + first.length) as usize != short.len()
+        {
+            return None;
+        }
+        (second.start..second.start + second.length).for_each(|at| short.push(short[at as usize]));
+        self.bytes += 2 * second.length as usize;
+        Some((self.enter(0, first.start as usize, length), length))
+    }
+
     /// With how many units were copied. None if it would be too long.
     pub fn join(&mut self, first: Value, second: Value) -> Option<(Value, usize)> {
+        if let (Kind::Text(first), Kind::Text(second)) = (first.kind(), second.kind())
+            && let Some(joined) = self.join_short(first, second)
+        {
+            return Some(joined);
+        }
         let open = match first.kind() {
             Kind::Text(index) => Some(self.entry(index).clone()),
             _ => None,

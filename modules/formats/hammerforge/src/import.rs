@@ -57,8 +57,6 @@ fn texture_of(material: &Value) -> Option<&str> {
     std::path::Path::new(material.as_str()?).file_stem()?.to_str()
 }
 
-/// As a key's value is written.
-
 fn mapping(face: &file::Face, normal: DVec3, to_world: &DAffine3) -> Mapping {
     let (is_local, rises) = (face.uv_format_version < 2.0, face.uv_format_version < 3.0 || face.legacy_wall_axes);
     let normal = if is_local { to_world.matrix3.transpose() * normal } else { normal };

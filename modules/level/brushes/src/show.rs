@@ -22,13 +22,16 @@ const COAT_LAYER: i32 = -100_000_000;
 /// The entity that a chunk moves with, or 0, and the matrix from the world at rest to it.
 pub type Carrier = (u64, Affine3A);
 
+/// A material, with the files that it is made of.
+type Surface = (Resource, Held);
+
 pub struct Show {
     renderer: Renderer,
     world: World,
     /// Each look's batch, and its material.
-    chunks: HashMap<ChunkKey, Vec<(Resource, Rc<(Resource, Held)>)>>,
-    /// By texture and matter, each with the files that it is made of.
-    pub materials: Cache<(String, Matter), (Resource, Held)>,
+    chunks: HashMap<ChunkKey, Vec<(Resource, Rc<Surface>)>>,
+    /// By texture and matter.
+    pub materials: Cache<(String, Matter), Surface>,
     pub files: Files,
 }
 

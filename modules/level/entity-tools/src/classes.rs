@@ -85,8 +85,6 @@ fn read(files: Files, path: &str, classes: &mut Classes, seen: &mut Vec<String>)
     fgd::read(&String::from_utf8_lossy(&bytes), classes, &mut include).within(path)
 }
 
-/// As a key's value is written.
-
 fn read_json(root: &Value, classes: &mut Classes) -> Result<()> {
     let first_of = |object: &Value, keys: &[&str]| keys.iter().find_map(|key| object.get(key)).map(words);
     let listed: Vec<_> = match root.get("entities").unwrap_or(root) {

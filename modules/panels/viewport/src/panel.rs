@@ -12,6 +12,9 @@ use crate::scene::{Marker, Pivot};
 use crate::switches::{self, Switch};
 use crate::{Imports, Viewport, compass};
 
+/// The points at the top of the picture that the switches are in.
+const SWITCH_BAND: f32 = 44.0;
+
 impl panel::Provider for Viewport {
     fn draw(&mut self, _name: &str) -> Result<()> {
         let Imports { ui, host, .. } = self.imports;
@@ -98,6 +101,10 @@ impl Viewport {
         let shows_figure = reply.as_ref().is_some_and(|reply| !reply.labels.is_empty());
         self.tools.takes_digits = canvas.pointer.is_some() && (shows_figure || self.drag.is_some());
         self.overlays.draw(ui, &lens, &lines)?;
+        // They would cover the game's own labels and menus.
+        if self.game.camera.is_some() && canvas.pointer.is_some_and(|at| at.y > SWITCH_BAND) {
+            return Ok(());
+        }
         switches::draw(ui, &self.switches(), canvas.pointer)?;
         if self.game.camera.is_some() {
             return overlay::hint(

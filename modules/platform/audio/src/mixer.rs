@@ -19,7 +19,7 @@ const SILENT_RATE: u32 = 22_050;
 enum Output {
     Device(CpalBackend),
     /// It mixes as the game's time passes, and throws that away.
-    Silent(Option<Renderer>),
+    Silent(Option<Box<Renderer>>),
 }
 
 impl Backend for Output {
@@ -39,7 +39,7 @@ impl Backend for Output {
     fn start(&mut self, renderer: Renderer) -> Result<()> {
         match self {
             Self::Device(device) => device.start(renderer).map_err(Error::failed)?,
-            Self::Silent(own) => *own = Some(renderer),
+            Self::Silent(own) => *own = Some(renderer.into()),
         }
         Ok(())
     }

@@ -403,8 +403,8 @@ impl ui::Provider for Interface {
     }
 
     fn text_width(&mut self, text: &str, points: f32) -> Result<f32> {
-        // Fonts exist from the first pass on, and a panel is drawn only after one.
         self.recorder()?;
+        self.load_fonts();
         let (text, font) = (String::from_iter(text.chars().take(MOST_CORNERS)), strong(text_size(points)));
         Ok(self.egui.fonts_mut(|fonts| fonts.layout_no_wrap(text, font, egui::Color32::WHITE).size().x))
     }

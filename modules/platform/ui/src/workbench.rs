@@ -47,6 +47,14 @@ impl Interface {
         self.frame.as_mut().ok_or_else(outside_a_frame)
     }
 
+    /// Fonts exist only from egui's first pass on, and panels are described before that.
+    pub(crate) fn load_fonts(&mut self) {
+        if self.egui.cumulative_pass_nr() == 0 {
+            let input = RawInput { max_texture_side: Some(LARGEST_TEXTURE), ..RawInput::default() };
+            self.overlay.absorb(&mut self.egui.run_ui(input, |_| {}).textures_delta);
+        }
+    }
+
     fn describe(&mut self, region: Region) -> Result<()> {
         self.frame()?;
         if let Some(open) = &self.recorder {

@@ -62,6 +62,10 @@ impl Emitter<'_> {
         usual: impl FnOnce(&mut Self) -> ir::Value,
         rare: impl FnOnce(&mut Self) -> ir::Value,
     ) -> ir::Value {
+        if let Some(own) = self.trusted {
+            self.assume(condition, own);
+            return usual(self);
+        }
         let (first, second, after) = (self.code.create_block(), self.cold_block(), self.code.create_block());
         self.code.ins().brif(condition, first, &[], second, &[]);
         self.code.switch_to_block(first);
@@ -72,6 +76,12 @@ impl Emitter<'_> {
         self.code.ins().jump(after, &[value.into()]);
         self.code.switch_to_block(after);
         self.code.append_block_param(after, self.code.func.dfg.value_type(value))
+    }
+
+    /// Notes what the check that follows will have assumed.
+    fn take_as_numbers(&mut self, values: &[ir::Value]) {
+        let checked = self.known.values_mut().filter(|(value, _)| value.is_some_and(|value| values.contains(&value)));
+        checked.filter(|_| self.trusted.is_some()).for_each(|(_, types)| *types = NUMBER);
     }
 
     pub(super) fn boxed(&mut self, held: Held) -> (ir::Value, Types) {
@@ -94,6 +104,7 @@ impl Emitter<'_> {
         if types == NUMBER {
             return value;
         }
+        self.take_as_numbers(&[value]);
         let is_number = self.code.ins().fcmp(FloatCC::Ordered, value, value);
         self.either(
             is_number,
@@ -232,6 +243,7 @@ impl Emitter<'_> {
         } else if left_types & right_types & NUMBER == 0 {
             return as_any(self);
         }
+        self.take_as_numbers(&[left, right]);
         let are_numbers = self.code.ins().fcmp(FloatCC::Ordered, left, right);
         self.either(are_numbers, as_numbers, as_any)
     }
@@ -329,6 +341,7 @@ impl Emitter<'_> {
             Expr::Let(slot, operands) => {
                 let bound = self.held(&operands[0]);
                 self.set(Place::Slot(*slot), bound);
+                self.trusted = None;
                 self.held(&operands[1])
             }
             Expr::Item(list, index) => {
@@ -343,6 +356,7 @@ impl Emitter<'_> {
             Expr::Use(call) => {
                 let inputs = Vec::from_iter(call.inputs.iter().map(|input| self.value(input)));
                 let value = self.primitive(call.primitive, call.operand, &inputs);
+                self.trusted = None;
                 self.known.retain(|stored, _| !call.changes_fields || matches!(stored, Stored::Place(_)));
                 Held::Boxed(
                     value,

@@ -21,6 +21,8 @@ use self::expressions::{Held, Types};
 use crate::native::{Addresses, Entries};
 
 const WORD: i32 = 8;
+/// A function that has been surprised so often assumes nothing more.
+const MOST_SURPRISES: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Stored {
@@ -39,6 +41,8 @@ struct Emitter<'a> {
     addresses: ir::Value,
     frame: ir::Value,
     known: Knowledge,
+    /// The operation that is being emitted, while it may assume numbers and has changed nothing yet.
+    trusted: Option<u32>,
     /// For each operation that is jumped to or gone on from: its block, and what the jumps so far agree on.
     labels: HashMap<u32, (Block, Option<Knowledge>)>,
 }
@@ -57,6 +61,7 @@ pub fn function(
     program: &Program,
     index: usize,
     entries: &Entries,
+    surprises: &[u32],
 ) {
     let (function, convention) = (&program.functions[index], target.default_call_conv);
     output.signature = signature(convention, &[I64; 3], I32);
@@ -66,7 +71,7 @@ pub fn function(
     code.switch_to_block(entry);
     let [machine, addresses, frame] = std::array::from_fn(|index| code.block_params(entry)[index]);
     let (signatures, known, labels) = Default::default();
-    let mut emitter = Emitter { code, convention, signatures, machine, addresses, frame, known, labels };
+    let mut emitter = Emitter { code, convention, signatures, machine, addresses, frame, known, trusted: None, labels };
 
     let mut resumes = Switch::new();
     for (own, op) in (0..).zip(&function.ops).skip(1) {
@@ -90,6 +95,7 @@ pub fn function(
             emitter.code.switch_to_block(block);
             (emitter.known, is_reached) = (known.unwrap_or_default(), true);
         }
+        emitter.trusted = (surprises.len() < MOST_SURPRISES && !surprises.contains(&own)).then_some(own);
         is_reached = is_reached && emitter.op(op, own, function, program, entries);
     }
     emitter.code.seal_all_blocks();
@@ -167,6 +173,18 @@ impl Emitter<'_> {
         self.code.ins().brif(condition, leaving, &[], staying, &[]);
         self.code.switch_to_block(leaving);
         let signal = leave(self);
+        self.code.ins().return_(&[signal]);
+        self.code.switch_to_block(staying);
+    }
+
+    /// Leaves the operation to the interpreter unless a condition holds.
+    fn assume(&mut self, condition: ir::Value, own: u32) {
+        let (leaving, staying) = (self.cold_block(), self.code.create_block());
+        self.code.ins().brif(condition, staying, &[], leaving, &[]);
+        self.code.switch_to_block(leaving);
+        self.note_op(own);
+        self.note_innermost(self.frame);
+        let signal = self.integer(I32, Signal::Surprise as i64);
         self.code.ins().return_(&[signal]);
         self.code.switch_to_block(staying);
     }

@@ -49,7 +49,7 @@ primitives! {
 
     pub fn letter(machine, _, index, text) {
         let index = machine.texts.number(index) - 1.0;
-        match machine.texts.with(text, |units| units.get(index as usize).copied().filter(|_| index >= 0.0)) {
+        match machine.texts.with(text, |units| units.get(index as i32 as usize).copied().filter(|_| index >= 0.0)) {
             Some(unit @ ..256) => Value::of_text(1 + usize::from(unit)),
             Some(unit) => {
                 let letter = machine.texts.add(&[unit]);
