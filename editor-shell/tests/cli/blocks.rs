@@ -84,6 +84,36 @@ fn another_module_adds_blocks_of_each_shape() {
 }
 
 #[test]
+fn a_click_reaches_what_is_under_it_and_a_child_moves_with_its_new_parent() {
+    let desk = Desk::with_blocks();
+    let clicked = "physics.when-clicked; $clicks += 1";
+    let test = r#"when-test("clicks"); wait(0.1); input.hold("PointerX", 0.9); input.hold("MouseLeft", 1); wait(0.1)
+        input.hold("MouseLeft", 0); input.hold("PointerX", 0); wait(0.1); expect($clicks = 0, "a miss counted")
+        input.hold("MouseLeft", 1); wait(0.1); expect($clicks = 1, $clicks)
+
+        when-test("parents"); motion.go-to(1, 0, 0); motion.attach("E0"); broadcast("rise"); wait(0.1)
+        expect(motion.position("y") = 2 and motion.position("x") = 1 and name-of(sensing.parent) = "E0", motion.position("y"))
+        motion.detach; broadcast("rise"); wait(0.1); expect(motion.position("y") = 2, "it still follows")"#;
+    desk.put_scripts(
+        r#"variable("clicks", 0)"#,
+        &[&format!("{clicked}\n\nwhen-message(\"rise\"); motion.change(\"y\", 2)"), &format!("{test}\n\n{clicked}")],
+    );
+    let mut shell = desk.shell("game", &[]);
+    shell.run(r#"entity.add name=Eye components={"transform": {"position": [0, 0, 9]}, "camera": {}}"#);
+    shell.run("select.id id=E0\nentity.set component=collider\nscene.save");
+    desk.passes();
+}
+
+#[test]
+fn each_copy_of_a_prefab_runs_its_scripts() {
+    let desk = Desk::with_blocks();
+    desk.put_scripts(r#"variable("count", 0)"#, &["when-start; $count += 1"]);
+    let mut shell = desk.shell("game", &[]);
+    shell.run("select.id id=E0\nprefab.make name=Counter\nentity.duplicate");
+    assert_eq!(shell.run("play.start\nwait seconds=0.1\nblocks.variables")["count"], "2");
+}
+
+#[test]
 fn runaway_scripts_are_stopped_at_their_block() {
     let desk = Desk::with_blocks();
     let runaways = [

@@ -24,7 +24,7 @@ fn a_new_project_has_every_built_in_module_and_a_current_lock() {
     let listed = desk.mortise_in("game/assets", &["modules", "--json"]).json();
     let names: Vec<_> = listed.as_array().unwrap().iter().map(|module| module["name"].as_str().unwrap()).collect();
     let bundle = Bundle::open(&mortise_testing::bundle()).unwrap();
-    let others = ["mortise/physics-basic", "mortise/physics-jolt", "mortise/render-none"];
+    let others = ["mortise/blocks-vm", "mortise/physics-basic", "mortise/physics-jolt", "mortise/render-none"];
     assert_eq!(
         names,
         bundle

@@ -67,6 +67,32 @@ fn a_sprite_is_drawn_where_it_went_and_other_blocks_are_listed() {
 }
 
 #[test]
+fn keys_clicks_and_touching_work_in_a_replay() {
+    // The ball rolls right while its key is held, and speaks on touching the foxes. B changes the backdrop, and a
+    // click makes the foxes grow until they reach the ball.
+    let desk = Desk::new();
+    desk.write("it.sb3", include_bytes!("fixtures/playroom.sb3"));
+    let seen = |changes: Value| {
+        desk.write("keys.json", json!({ "format": 1, "tick-rate": 60, "ticks": 40, "changes": changes }).to_string());
+        desk.mortise(&["run", "it.sb3", "--headless", "--replay", "keys.json", "--screenshot", "seen.png"]).success();
+        let picture = image::open(desk.path("seen.png")).unwrap().to_rgb8();
+        let white = picture.pixels().filter(|pixel| pixel.0.iter().all(|part| *part > 245)).count();
+        (picture[(picture.width() * 3 / 4, 20)].0, white > 10_000)
+    };
+    let rolled = [json!([2, "ArrowRight", 1]), json!([20, "ArrowRight", 0])];
+    assert_eq!(seen(json!(rolled)), ([0xbb, 0xdd, 0xee], false));
+    let clicked = json!([
+        rolled[0],
+        rolled[1],
+        [22, "KeyB", 1],
+        [22, "PointerX", 0.1],
+        [22, "PointerY", 0.1],
+        [24, "MouseLeft", 1]
+    ]);
+    assert_eq!(seen(clicked), ([0xee, 0xdd, 0xbb], true));
+}
+
+#[test]
 fn damaged_projects_are_refused() {
     let (desk, whole) = (Desk::new(), project(&[say("a"), say("b")]));
     let mut cycle = whole.clone();

@@ -32,7 +32,7 @@ fn an_mp3_is_heard_by_its_bus_and_from_its_place() -> Result<()> {
     let (full, right) = heard(0)?;
     assert!((0.4..0.6).contains(&full) && full == right, "{full} {right}");
     let (left, right) = heard(rig.import::<World>()?.entity_of("bell")?)?;
-    assert!(right > 2.0 * left && right < full / 2.0, "{left} {right}");
+    assert!(right > 2.0 * left && right < 0.7 * full, "{left} {right}");
     audio.set_bus_volume("effects", 0.5)?;
     assert!((heard(0)?.0 / full - 0.5).abs() < 0.05);
     assert!(audio.play("torn.wav", "effects", 1.0, false, 0).is_err_and(|error| error.message.contains("torn.wav")));

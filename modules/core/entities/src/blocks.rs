@@ -55,6 +55,11 @@ impl Provider for Entities {
                     _ => [rise, yaw, 0.0],
                 }))?;
             }
+            "sensing.parent" => return Ok(Outcome::of(Value::Entity(self.tree.parent(entity).unwrap_or(0)))),
+            "motion.attach" => place(entity)
+                .and(place(inputs.entity(0)))
+                .and_then(|_| self.tree.attach(entity, Some(inputs.entity(0))))?,
+            "motion.detach" => place(entity).and_then(|_| self.tree.attach(entity, None))?,
             "looks.show" => world.remove(HIDDEN, &family())?,
             "looks.hide" => place(entity).and_then(|_| world.insert(HIDDEN, &family(), &[0_u8; 0]))?,
             "looks.set-color" => {

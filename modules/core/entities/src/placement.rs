@@ -80,6 +80,11 @@ impl Placement {
         self.applied = None;
     }
 
+    /// Keeps it where it was last settled, below a parent that stands there.
+    pub fn hang_from(&mut self, parent: &Transform) {
+        (self.local, self.applied) = (self.relative(&self.settled, parent), Some(self.authored));
+    }
+
     /// Takes in all that happened since the last call. `current` is what the world holds. An edit
     /// overrides only the parts that it changed, and an `independent` entity ignores its parent's move.
     pub fn settle(&mut self, current: Transform, parent: &Move, independent: bool) -> Move {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use mortise_sdk::Result;
 use mortise_sdk::api::document::EntityInfo;
 use mortise_sdk::api::entities::Copied;
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
+use mortise_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::placement::{Move, Placement};
@@ -162,6 +162,24 @@ impl Tree {
         Ok(())
     }
 
+    pub fn parent(&self, entity: u64) -> Option<u64> {
+        self.nodes.get(&entity)?.parent
+    }
+
+    /// Gives an entity another parent in a game, and leaves it where it is.
+    pub fn attach(&mut self, entity: u64, parent: Option<u64>) -> Result<()> {
+        if parent.is_some_and(|parent| self.family(entity).contains(&parent)) {
+            return Err(Error::invalid("an entity cannot be below itself").with_hint("choose one that is not below it"));
+        }
+        self.follow_world()?;
+        self.unsettled.extend(parent.into_iter().chain([entity]));
+        self.settle()?;
+        self.set_parent(entity, parent);
+        let above = self.parent_place(entity);
+        self.nodes.entry(entity).and_modify(|node| node.placement.hang_from(&above));
+        self.world.insert(HAS_CHILDREN, parent.as_slice(), NO_VALUES)
+    }
+
     /// Destroys entities in a game. Those of the document stay known, so that edits do not bring them back.
     pub fn destroy(&mut self, entities: &[u64]) -> Result<()> {
         for entity in entities {
@@ -248,7 +266,7 @@ impl Tree {
     }
 
     fn parent_place(&self, entity: u64) -> Transform {
-        let parent = self.nodes[&entity].parent.and_then(|parent| self.nodes.get(&parent));
+        let parent = self.parent(entity).and_then(|parent| self.nodes.get(&parent));
         parent.map_or(Transform::IDENTITY, |parent| parent.placement.settled())
     }
 

@@ -59,6 +59,10 @@ impl Provider for Physics {
         match block {
             "physics.touching" => return self.is_touching(entity, inputs.entity(0)).map(Outcome::of),
             "physics.mass" => return Ok(Outcome::of(self.mass(entity)?.unwrap_or(0.0))),
+            "physics.first" => {
+                let hit = self.cast_ray(inputs.vector(0), inputs.vector(3) - inputs.vector(0), QueryFilter::ALL)?;
+                return Ok(Outcome::of(Value::Entity(hit.map_or(0, |hit| hit.entity))));
+            }
             "physics.has-hit" => return Ok(Outcome::of(self.blocks.hit.is_some())),
             "physics.hit" => {
                 let Some(hit) = self.blocks.hit else { return Ok(Outcome::of("")) };

@@ -13,6 +13,7 @@ impl Provider for Input {
         let (name, inputs) = (Inputs(&inputs).text(0), Inputs(&inputs));
         match block {
             "input.key-down" => return Ok(Outcome::of(self.control(name)?.held)),
+            "input.key-pressed" => return Ok(Outcome::of(self.control(name)?.pressed)),
             "input.control" => return Ok(Outcome::of(self.control(name)?.value)),
             "input.value" => return Ok(Outcome::of(self.state(name)?.value)),
             "input.action" => {

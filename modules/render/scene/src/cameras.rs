@@ -8,7 +8,7 @@ use mortise_sdk::api::math::Bounds;
 use mortise_sdk::api::renderer::Camera;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{BVec3, EulerRot, FloatExt, Quat, Vec2, Vec3};
-use mortise_sdk::{Result, SCENE_ROOT};
+use mortise_sdk::{Error, Result, SCENE_ROOT};
 
 use crate::environment::Environment;
 use crate::{Scene, records};
@@ -52,6 +52,18 @@ impl FirstCamera {
 }
 
 impl Scene {
+    /// What is seen at a place in the picture, whose top edge is at 1, this far ahead. It goes by the
+    /// ticks alone, so a replay agrees.
+    pub fn point_in_view(&mut self, at: Vec2, ahead: f32) -> Result<Vec3> {
+        let lacking = || Error::not_found("the scene has no camera").with_hint("add one from the Add menu");
+        let (place, camera) = self.first_camera()?.ok_or_else(lacking)?;
+        let half_height = match camera.projection {
+            records::Projection::Orthographic => camera.height / 2.0,
+            records::Projection::Perspective => (camera.field_of_view / 2.0).tan() * ahead,
+        };
+        Ok(place.position + place.rotation() * (at * half_height / self.camera.zoom.unwrap_or(1.0)).extend(-ahead))
+    }
+
     /// Where the world has the first camera, and its record.
     fn first_camera(&mut self) -> Result<Option<(Transform, records::Camera)>> {
         let Some((id, record)) = self.camera.find(self.imports.document)? else { return Ok(None) };
