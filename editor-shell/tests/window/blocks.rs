@@ -116,6 +116,23 @@ fn names_are_made_and_changed_and_an_error_points_at_its_block() -> Result<()> {
 }
 
 #[test]
+fn a_colour_is_picked_in_one_step() -> Result<()> {
+    let mut session = Session::with_scene(SCENE)?;
+    session.run("select.id id=cube")?;
+    session.run(r##"blocks.set id=cube text='looks.set-color("#ff8844")'"##)?;
+    session.editor.click("tabs > Blocks")?;
+    let swatch = Vec2::from(session.editor.widget("blocks > set colour to")?.at(1.0, 0.5)) + Vec2::X * 24.0;
+    session.editor.click_at(swatch.into())?;
+    let button = Vec2::from(session.editor.widget("blocks > colour")?.at(0.0, 1.0));
+    session.editor.click("blocks > colour")?;
+    session.editor.drag((button + Vec2::new(40.0, 120.0)).into(), (button + Vec2::new(90.0, 150.0)).into())?;
+    session.editor.save_screenshot("blocks-colour")?;
+    session.editor.key("Escape")?;
+    assert!(!session.scripts()?.contains("#ff8844"));
+    session.expect_steps(&["Set Blocks", "Set Input"])
+}
+
+#[test]
 fn the_template_opens_on_its_scripts_and_a_menu_is_clicked_in_play() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let mut making = Command::new(env!("CARGO_BIN_EXE_mortise"));

@@ -126,7 +126,7 @@ impl Canvas {
                 .map(|block| surgery::set_input(&self.setter.catalog, block, field.input, input))
         })?;
         field.value = text;
-        self.commit("Set Input").map(|()| is_done)
+        self.commit_merging("Set Input", Some(format!("block input {}", self.cards_opened))).map(|()| is_done)
     }
 
     fn menu(&mut self, block: Option<(usize, u32)>, at: Vec2) -> Result<bool> {

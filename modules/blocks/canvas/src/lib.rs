@@ -103,7 +103,11 @@ impl Canvas {
     }
 
     fn commit(&mut self, label: &str) -> Result<()> {
-        let outcome = self.page.commit(self.imports.document, label);
+        self.commit_merging(label, None)
+    }
+
+    fn commit_merging(&mut self, label: &str, merge: Option<String>) -> Result<()> {
+        let outcome = self.page.commit(self.imports.document, label, merge);
         self.seen = None;
         self.follow_document().and(outcome)
     }

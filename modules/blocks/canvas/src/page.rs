@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use mortise_block_language::{Block, Input, Record, Script, print};
-use mortise_sdk::Result;
-use mortise_sdk::SCENE_ROOT;
 use mortise_sdk::api::document::Document;
 use mortise_sdk::glam::{Vec2, vec2};
+use mortise_sdk::{Edit, Result, SCENE_ROOT};
 
 use crate::figure::{Figure, Piece};
 use crate::labels::NOTE;
@@ -111,11 +110,16 @@ impl Page {
         Ok(outcome)
     }
 
-    pub fn commit(&self, document: Document, label: &str) -> Result<()> {
+    /// Commits with the same merge key are one step.
+    pub fn commit(&self, document: Document, label: &str, merge: Option<String>) -> Result<()> {
         let kept = self.scripts.iter().filter(|script| !script.laid.blocks.is_empty());
         let scripts =
             kept.map(|script| Script { at: Some(script.at.round().as_ivec2().into()), text: script.text.clone() });
         let record = Record { scripts: scripts.collect(), ..self.own.clone() };
-        document.edit(label, |edit| edit.put(&self.entity, Record::NAME, &record))
+        let store = |edit: Edit| edit.put(&self.entity, Record::NAME, &record);
+        match merge {
+            Some(merge) => document.edit_merging(label, &merge, store),
+            None => document.edit(label, store),
+        }
     }
 }

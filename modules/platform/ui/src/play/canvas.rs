@@ -79,6 +79,8 @@ impl Player<'_> {
     fn floating(&mut self, ui: &Ui, node: &Node, rect: Rect) {
         let room = ui.ctx().content_rect().shrink(theme::GAP);
         let rect = Rect::from_min_size(rect.min.min(room.max - rect.size()).max(room.min), rect.size());
+        // A press in a list or a colour picker that the card has opened is not outside it.
+        let had_popup = ui.ctx().any_popup_open();
         Area::new(node.id).order(Order::Foreground).fixed_pos(rect.min).fade_in(false).show(ui.ctx(), |ui| {
             ui.painter().add(Frame::popup(ui.style()).inner_margin(0).paint(rect));
             ui.allocate_rect(rect, Sense::CLICK);
@@ -89,7 +91,7 @@ impl Player<'_> {
                 input.pointer.any_pressed() && input.pointer.latest_pos().is_some_and(|at| !rect.contains(at));
             is_outside || input.key_pressed(Key::Escape)
         };
-        if ui.input(is_dismissed) {
+        if !had_popup && !ui.ctx().any_popup_open() && ui.input(is_dismissed) {
             self.replies.send(node.id, Reply::Clicked);
         }
     }
