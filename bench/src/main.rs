@@ -1,5 +1,6 @@
 //! Mortise's speed targets. Each is a ratio to a baseline that is measured in the same run.
 
+mod archives;
 mod blocks;
 mod brushes;
 mod calls;
@@ -71,6 +72,8 @@ const GROUPS: &[Group] = &[
     (&["scratch-jit", "scratch-vm"], blocks::scratch),
     (&["blocks-clones"], blocks::clones),
     (&["blocks-canvas"], editing::canvas),
+    (&archives::NAMES, archives::measure),
+    (&["archive-tree", "archive-search"], editing::tree),
     (&render::NAMES, render::run),
 ];
 

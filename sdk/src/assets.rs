@@ -1,13 +1,17 @@
 //! The descriptions of the built-in asset kinds, and the layouts that the renderer takes.
 //!
 //! An asset is a JSON description and one buffer of data, which the description points into.
+//!
+//! Descriptions gain fields. Where a type has a default, end its literal with `..Default::default()`; for a [`Part`], with
+//! `..Part::of(mesh)`.
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+pub use crate::members::{Member, Members, Placed, Variant};
 pub use crate::motion::{Channel, Clip, Curve, Displacement, Influence, Node, Property, Skin};
 pub use crate::overrides::Overrides;
-use crate::{Error, Result, Sink, items};
+use crate::{Error, Later, Result, Sink, items};
 
 /// A run of bytes in an asset's data. It starts at a multiple of 4.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +89,17 @@ pub struct Model {
     pub skins: Vec<Skin>,
     /// Its animations.
     pub clips: Vec<Clip>,
+    /// The other models that are placed in it.
+    pub members: Vec<Member>,
+    /// What can be shown or hidden.
+    pub variants: Vec<Variant>,
+    /// What people know its images by, if anything.
+    pub image_names: Vec<String>,
+    /// For each file that it names and had to do without, the reason.
+    pub missing: Vec<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub __later: Later,
 }
 
 /// An asset of the kind [`Sound::KIND`].
@@ -99,30 +114,6 @@ pub struct Sound {
 impl Sound {
     /// Its kind.
     pub const KIND: &str = "sound";
-}
-
-/// An asset of the kind [`Assembly::KIND`]: other models, put together. It can stand wherever a model does.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Assembly {
-    /// In no special order.
-    pub members: Vec<Member>,
-}
-
-impl Assembly {
-    /// Its kind.
-    pub const KIND: &str = "assembly";
-}
-
-/// One model of an [`Assembly`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Member {
-    /// The path of a model that is not an assembly itself.
-    pub source: String,
-    /// From that model to the assembly, column by column.
-    pub matrix: [f32; 16],
-    /// sRGB. It replaces the tint of the whole.
-    pub tint: Option<[f32; 4]>,
 }
 
 impl Model {
@@ -141,11 +132,33 @@ pub struct Part {
     pub node: Option<usize>,
     /// The skin that bends it.
     pub skin: Option<usize>,
+    /// The variant that it belongs to.
+    pub variant: Option<usize>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub __later: Later,
+}
+
+impl Part {
+    /// A mesh as it is.
+    pub fn of(mesh: usize) -> Self {
+        Self {
+            mesh,
+            matrix: glam::Mat4::IDENTITY.to_cols_array(),
+            node: None,
+            skin: None,
+            variant: None,
+            __later: Later,
+        }
+    }
 }
 
 /// Counter-clockwise triangles with one material.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mesh {
+    /// For people.
+    #[serde(default)]
+    pub name: String,
     /// [`Vertex`] values.
     pub vertices: Span,
     /// `u32` values, three for each triangle.
@@ -161,6 +174,9 @@ pub struct Mesh {
     /// For each morph target, the weight that `vertices` already has of it.
     #[serde(default)]
     pub weights: Vec<f32>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub __later: Later,
 }
 
 /// How a material's textures go on past their edges.
@@ -179,6 +195,7 @@ pub enum Wrap {
 /// How a material's alpha is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Alpha {
     /// It is ignored.
     #[default]
@@ -187,12 +204,29 @@ pub enum Alpha {
     Mask,
     /// What is behind shows through.
     Blend,
+    /// Its colour is added to what is behind, as a flame's is.
+    Add,
+    /// Its colour darkens what is behind, as a stain does.
+    Multiply,
+}
+
+/// One coat of a [`Material`]. Its texture is laid flat from above, in the mesh's X and Z.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layer {
+    /// An index into the model's images.
+    pub texture: Option<usize>,
+    /// The metres that one repeat covers.
+    pub size: f32,
+    /// The variant that it belongs to. While that is hidden, the layer before takes its share.
+    pub variant: Option<usize>,
 }
 
 /// A metallic-roughness surface.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Material {
+    /// For people.
+    pub name: String,
     /// Linear red, green, blue and alpha.
     pub color: [f32; 4],
     /// An index into the model's images, multiplied by `color`.
@@ -227,11 +261,19 @@ pub struct Material {
     pub wrap: [Wrap; 2],
     /// Whether its textures' pixels show as squares.
     pub pixelated: bool,
+    /// Up to four, which cover the surface.
+    pub layers: Vec<Layer>,
+    /// An image whose channels are the layers' shares.
+    pub layer_weights: Option<usize>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub __later: Later,
 }
 
 impl Default for Material {
     fn default() -> Self {
         Self {
+            name: String::new(),
             color: [1.0; 4],
             texture: None,
             roughness: 0.8,
@@ -249,6 +291,9 @@ impl Default for Material {
             emission_texture: None,
             wrap: [Wrap::Repeat; 2],
             pixelated: false,
+            layers: Vec::new(),
+            layer_weights: None,
+            __later: Later,
         }
     }
 }

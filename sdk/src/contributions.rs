@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::claims::{Clash, clashes, report_clashes};
 pub use self::editor::{Action, Command, Dock, Inspection, Overlay, Panel, Tool};
-pub use self::files::{Format, Importer};
+pub use self::files::{Archive, Format, Importer, Source};
 pub use self::frame::{Column, ColumnField, ColumnType, Hook, Schedule, Stage, System};
 pub use self::schemas::{Field, FieldType, Schema};
 use crate::Result;
@@ -63,6 +63,8 @@ kinds!(
     Panel = "panels",
     Importer = "importers",
     Format = "formats",
+    Archive = "archives",
+    Source = "sources",
     Overlay = "overlays",
     Tool = "tools",
     Action = "actions",

@@ -99,6 +99,7 @@ pub struct Follower {
 
 /// The answer of [`Follower::poll`].
 #[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Dirty {
     /// The document was replaced or the world emptied: drop all that was built from it.
     pub reset: bool,

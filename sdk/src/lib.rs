@@ -70,8 +70,10 @@ pub mod contributions;
 mod document;
 mod handles;
 mod math;
+mod members;
 mod motion;
 mod overrides;
+pub mod paths;
 pub mod physics;
 pub mod render;
 mod services;
@@ -93,6 +95,12 @@ pub mod loader {
 
     pub use crate::__export_root as export_root;
 }
+
+/// Stands for the fields that a description has yet to gain, so that no literal can name them all.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Later;
 
 pub use document::{Dirty, Edit, Follower, SCENE_ROOT};
 pub use handles::Handles;

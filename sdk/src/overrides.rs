@@ -9,6 +9,7 @@ use crate::assets::Alpha;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "the fields mean what those of `Material` do")]
+#[non_exhaustive]
 pub struct Overrides {
     /// A material file, which is applied first.
     pub source: Option<String>,

@@ -4,6 +4,7 @@ mod canvas;
 mod dab;
 mod entities;
 mod files;
+mod tree;
 
 use std::process::Command;
 
@@ -38,6 +39,7 @@ fn boxes(count: usize) -> Vec<u8> {
 pub fn serve() -> Option<Result<()>> {
     let seconds = match std::env::var(ON_DESKTOP).ok()?.as_str() {
         "canvas" => canvas::measure().map(|seconds| json!(seconds)),
+        "tree" => tree::measure().map(|seconds| json!(seconds)),
         _ => entities::measure().map(|seconds| json!(seconds)),
     };
     Some(seconds.map(|seconds| println!("{seconds}")))
@@ -53,6 +55,15 @@ fn on_desktop<T: DeserializeOwned>(what: &str) -> Result<T> {
 pub fn canvas() -> Result<Vec<Measurement>> {
     let [baseline, ours] = on_desktop::<[f64; 2]>("canvas")?.map(|seconds| seconds * 1e6);
     Ok(vec![Measurement { name: "blocks-canvas", ours, baseline, unit: "us", target: 2.0 }])
+}
+
+/// A search is held to one frame at 60 a second.
+pub fn tree() -> Result<Vec<Measurement>> {
+    let [small, large, search] = on_desktop::<[f64; 3]>("tree")?;
+    Ok(vec![
+        Measurement { name: "archive-tree", ours: large * 1e6, baseline: small * 1e6, unit: "us", target: 2.0 },
+        Measurement { name: "archive-search", ours: search * 1e3, baseline: 1e3 / 60.0, unit: "ms", target: 1.0 },
+    ])
 }
 
 pub fn growth() -> Result<Vec<Measurement>> {

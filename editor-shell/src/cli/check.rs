@@ -19,6 +19,7 @@ use mortise_sdk::{Error, Result};
 use serde::Serialize;
 use serde_json::json;
 
+use super::count;
 use super::session::Session;
 use crate::trust::Consent;
 
@@ -54,7 +55,6 @@ pub fn perform(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Re
         findings.extend(found.unwrap_or_else(|error| vec![Finding::of(scene, error)]));
     }
 
-    let count = |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let summary = format!("Checked {}: {}", count(scenes.len(), "scene"), count(findings.len(), "problem"));
     let text = Vec::from_iter(findings.iter().map(Finding::text).chain([summary])).join("\n");
     Ok(Report { json: json!({ "passed": findings.is_empty(), "scenes": scenes, "problems": findings }), text })

@@ -1,5 +1,6 @@
 //! The command line. Outside scripts depend on its commands, flags, JSON and exit codes.
 
+mod archive;
 mod build;
 mod check;
 mod compare;
@@ -66,9 +67,9 @@ enum Command {
         #[command(flatten)]
         flags: RunFlags,
     },
-    /// Load a project or a scene with no window, and list its problems
+    /// Load a project, a scene or an archive with no window, and list its problems
     Check {
-        /// A project's folder, or a scene file
+        /// A project's folder, a scene file, an archive or a folder of archives
         path: PathBuf,
         /// Add a bundled or locked module and bind its slots, for this check only; may be repeated
         #[arg(long = "use", value_name = "MODULE")]
@@ -98,6 +99,9 @@ enum Command {
         #[arg(value_name = "OUT")]
         output: PathBuf,
     },
+    /// List, read or export what is in a game's archives
+    #[command(subcommand)]
+    Archive(archive::Command),
     /// Run the editor's commands from stdin, one on each line, with a line of JSON in reply to each
     Shell {
         #[command(flatten)]
@@ -149,7 +153,7 @@ pub fn main() -> ExitCode {
     // These have printed their own lines.
     let json = json && !matches!(command, Some(Command::Shell { .. } | Command::Mcp(_)));
     let outcome = match command {
-        Some(command) => perform(command, &consent),
+        Some(command) => perform(command, json, &consent),
         None => edit(&target, consent),
     };
     // A report of checks is printed whole, even if some failed.
@@ -158,7 +162,7 @@ pub fn main() -> ExitCode {
     if has_failures { ExitCode::FAILURE } else { code }
 }
 
-fn perform(command: Command, consent: &Consent) -> Result<Report, Failure> {
+fn perform(command: Command, json: bool, consent: &Consent) -> Result<Report, Failure> {
     Ok(match command {
         Command::New(arguments) => new::perform(&arguments)?,
         Command::Build(arguments) => build::perform(&arguments, consent)?,
@@ -167,11 +171,13 @@ fn perform(command: Command, consent: &Consent) -> Result<Report, Failure> {
             let kernel = session.start(&flags.facilities(), &flags.uses, consent, Level::Info)?;
             mortise_player::play_on(&kernel, session.file.as_deref(), &flags)?
         }
+        Command::Check { path, .. } if Session::is_archives(&path)? => archive::check(&path, consent)?,
         Command::Check { path, uses } => check::perform(&path, &uses, consent)?,
         Command::Test { path, uses } => test::perform(&path, &uses, consent)?,
         Command::Compare(arguments) => compare::perform(&arguments, consent)?,
         Command::Info { file } => files::info(&file, consent)?,
         Command::Convert { input, output } => files::convert(&input, &output, consent)?,
+        Command::Archive(command) => archive::perform(command, json, consent)?,
         Command::Shell { target, keep_going } => {
             let failures = script::lines::serve(&Script::start(&target.session()?, consent)?, keep_going)?;
             Report { json: serde_json::json!({ "passed": failures == 0 }), text: String::new() }
@@ -182,6 +188,10 @@ fn perform(command: Command, consent: &Consent) -> Result<Report, Failure> {
         Command::Module(command) => module::perform(command)?,
         Command::Trust { action } => trust::perform(action)?,
     })
+}
+
+fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn silence() -> Report {

@@ -27,7 +27,8 @@ const REGISTRY: &str = "main";
 pub struct Arguments {
     /// The project's folder
     dir: PathBuf,
-    /// `level`, `game` or `empty`; a package that offers one, as publisher/name[@VERSIONS]; or a ./folder
+    /// `level`, `game`, `blocks`, `greybox`, `viewer` or `empty`; a package that offers one, as
+    /// publisher/name[@VERSIONS]; or a ./folder
     #[arg(long, value_name = "NAME", default_value = template::DEFAULT)]
     template: String,
     /// The registry that has that package, and any modules that the template lists

@@ -8,9 +8,10 @@ use mortise_manifest::{Facility, Lock, ModuleName};
 use mortise_player::{paths, use_module};
 use mortise_registry::{Bundle, Package, Plan, Project, Store};
 use mortise_sdk::api::log::Level;
-use mortise_sdk::contributions::{Format, Kind};
+use mortise_sdk::contributions::{Archive, Format, Kind};
 use mortise_sdk::{Context, Error, Result};
 
+use super::template::Template;
 use crate::trail::{self, Running};
 use crate::trust::{Admission, Consent, Request};
 
@@ -19,6 +20,9 @@ const BUILT_IN: &str = "mortise/";
 
 /// The setting that tells a format of `--project`.
 const PROJECT_FILE: &str = "project-file";
+
+/// The module whose settings say which archives are mounted.
+const ARCHIVES: &str = "mortise/archives";
 
 /// A lock that is ready to start, and where its files are.
 pub struct Session {
@@ -84,12 +88,16 @@ impl Session {
 
     /// Every built-in module, locked in memory, for the absolute `path` of a lone file or a folder.
     pub fn without_project(path: &Path) -> Result<Self> {
+        Self::of_built_in(path, |_| true)
+    }
+
+    fn of_built_in(path: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Self> {
         let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path);
         let mut locations = Locations::discover(folder)?;
         let bundle = Bundle::open(&locations.bundle)?;
         let mut project = Project::of_bundle(folder, &bundle);
         let built_in = built_in(&bundle)?;
-        project.modules.retain(|name, _| built_in.contains(name));
+        project.modules.retain(|name, _| built_in.contains(name) && is_wanted(name));
         let plan = Plan::fresh(&project, &bundle, &Store::new(locations.store()))?;
         if let Some(root) = marked_root(path, plan.packages.values()) {
             locations.project = root.to_owned();
@@ -97,12 +105,58 @@ impl Session {
         Ok(Self { plan, locations, file: None, project: None, planned: SystemTime::now() })
     }
 
-    /// The same for another editor's project file, whatever its name. The formats that have such files are told of it.
+    /// Whether a path is an archive, or a folder that has some and is no project's.
+    pub fn is_archives(path: &Path) -> Result<bool> {
+        let absolute = paths::absolute(path)?;
+        if absolute.join(Project::FILE).exists() {
+            return Ok(false);
+        }
+        let packages = Bundle::open(&Locations::discover(&absolute)?.bundle)?.packages()?;
+        let kinds = Vec::from_iter(declared::<Archive>(&packages));
+        let is_archive = |file: &Path| file.is_file() && kinds.iter().any(|kind| kind.reads(&file.to_string_lossy()));
+        let has_archive =
+            |folder: &Path| folder.read_dir().into_iter().flatten().flatten().any(|it| is_archive(&it.path()));
+        let is_data = || ["", "Data", "data"].iter().any(|inner| has_archive(&absolute.join(inner)));
+        let is_foreign = || marked_root(&absolute, packages.iter()).is_some_and(|root| root == absolute);
+        Ok(is_archive(&absolute) || (is_data() && !is_foreign()))
+    }
+
+    /// With only an archive or a folder of them mounted. If the working directory's project mounts archives, its
+    /// modules are used, so that it can bring formats of its own.
+    pub fn of_archives(path: &Path, lists: &[PathBuf]) -> Result<Self> {
+        let here = paths::absolute(Path::new("."))?;
+        let own = Project::find(&here).map(Self::of_project).transpose()?;
+        let own = own.filter(|session| session.plan.packages.keys().any(|name| **name == *ARCHIVES));
+        own.map_or_else(|| Self::without_project(&here), Ok)?.mounting(path, lists)
+    }
+
+    /// The modules of the `viewer` template, in the working directory, with archives mounted.
+    pub fn of_viewer(path: &Path) -> Result<Self> {
+        let mut modules = Template::built_in("viewer")?.modules;
+        // With no project there are none to manage.
+        modules.retain(|name| name != "mortise/modules");
+        Self::of_built_in(&paths::absolute(Path::new("."))?, |name| modules.iter().any(|it| it == name))?
+            .mounting(path, &[])
+    }
+
+    fn mounting(mut self, path: &Path, lists: &[PathBuf]) -> Result<Self> {
+        let existing = |path: &Path| {
+            path.metadata().within(format_args!("cannot open {}", path.display())).with_hint("check the path")?;
+            paths::for_module(path)
+        };
+        let lists = lists.iter().map(|list| existing(list)).collect::<Result<Vec<_>>>()?;
+        let settings = self.plan.lock.settings.entry(ARCHIVES.parse().map_err(Error::invalid)?).or_default();
+        settings.insert("mounts".to_owned(), vec![existing(path)?].into());
+        settings.extend((!lists.is_empty()).then(|| ("lists".to_owned(), lists.into())));
+        Ok(self)
+    }
+
+    /// Every built-in module, for another editor's project file, whatever its name. The formats that have such files are told of it.
     pub fn of_foreign_project(file: &Path) -> Result<Self> {
         let mut session = Self::without_project(file)?;
         file.parent().unwrap_or(file).clone_into(&mut session.locations.project);
         for (name, package) in &session.plan.packages {
-            if formats([package]).any(|format| !format.root_markers.is_empty()) {
+            if declared::<Format>([package]).any(|format| !format.root_markers.is_empty()) {
                 session
                     .plan
                     .lock
@@ -117,7 +171,7 @@ impl Session {
 
     /// The file that makes its folder another editor's project, if one does.
     pub fn marker(&self) -> Option<PathBuf> {
-        let markers = formats(self.plan.packages.values()).flat_map(|format| format.root_markers);
+        let markers = declared::<Format>(self.plan.packages.values()).flat_map(|format| format.root_markers);
         markers.map(|marker| self.locations.project.join(marker)).find(|file| file.is_file())
     }
 
@@ -184,15 +238,15 @@ pub fn no_project(folder: &Path) -> Error {
         .with_hint("go to a project's folder, or make a project with `mortise new DIR`")
 }
 
-fn formats<'a>(packages: impl IntoIterator<Item = &'a Package>) -> impl Iterator<Item = Format> {
-    let declared = packages.into_iter().filter_map(|package| package.manifest.contributes.get(Format::KEY)).flatten();
+fn declared<'a, T: Kind>(packages: impl IntoIterator<Item = &'a Package>) -> impl Iterator<Item = T> {
+    let declared = packages.into_iter().filter_map(|package| package.manifest.contributes.get(T::KEY)).flatten();
     declared.filter_map(|table| table.clone().try_into().ok())
 }
 
 /// The nearest folder that holds a root marker: of any format for a folder, and of one that reads it for a file.
 fn marked_root<'a, 'b>(path: &'a Path, packages: impl Iterator<Item = &'b Package>) -> Option<&'a Path> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
-    let reading = formats(packages)
+    let reading = declared::<Format>(packages)
         .filter(|format| path.is_dir() || format.extensions.iter().any(|ending| name.ends_with(&format!(".{ending}"))));
     let markers: Vec<_> = reading.flat_map(|format| format.root_markers).collect();
     path.ancestors().find(|folder| markers.iter().any(|marker| folder.join(marker).is_file()))

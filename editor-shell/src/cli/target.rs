@@ -10,7 +10,7 @@ use super::session::Session;
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// A project's folder, or a scene or model [default: the working directory's project]
+    /// A project's folder, a scene, a model, or game archives [default: the working directory's project]
     pub path: Option<PathBuf>,
     /// Another editor's project file, such as Bloom's editor.project.json
     #[arg(long, value_name = "FILE", conflicts_with = "path")]
@@ -40,6 +40,7 @@ impl Target {
                     ..Session::of_foreign_project(&existing(project)?)?
                 })
             }
+            (None, Some(path)) if Session::is_archives(path)? => Session::of_viewer(path),
             (None, Some(path)) => Session::open(path),
             (None, None) => Project::find(&here).map_or_else(|| Session::without_project(&here), Session::of_project),
         }

@@ -24,7 +24,7 @@ macro_rules! built_in {
 }
 
 /// Each one's name, description, layout and scene, in the order shown.
-const BUILT_IN: [(&str, &str, &str, &str); 5] = built_in!("level", "game", "blocks", "greybox", "empty");
+const BUILT_IN: [(&str, &str, &str, &str); 6] = built_in!("level", "game", "blocks", "greybox", "viewer", "empty");
 
 /// A parsed `template.toml`, and the files that go with it.
 #[derive(Clone, Deserialize)]
@@ -43,7 +43,7 @@ pub struct Template {
 }
 
 impl Template {
-    pub fn built_in_names() -> [&'static str; 5] {
+    pub fn built_in_names() -> [&'static str; 6] {
         BUILT_IN.map(|(name, ..)| name)
     }
 

@@ -68,7 +68,7 @@ impl Entry {
             }
             FieldType::Rgb | FieldType::Rgba => Self::Color(channels.unwrap_or(Color::WHITE)),
             FieldType::TextList => json("[]"),
-            FieldType::TextMap | FieldType::Any => json("{}"),
+            _ => json("{}"),
         }
     }
 

@@ -19,8 +19,24 @@ struct Entry {
     id: String,
     module: String,
     declared: Panel,
+    /// Unless its dock would be empty, or its module joins an open editor.
+    starts_closed: bool,
     /// It crashed, so it rests until the user asks to try again or the modules change.
     fault: Option<Error>,
+}
+
+/// A panel's declaration, with what only the shell reads of it.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Declared {
+    #[serde(flatten)]
+    panel: Panel,
+    #[serde(default)]
+    starts_closed: bool,
+}
+
+impl contributions::Kind for Declared {
+    const KEY: &str = <Panel as contributions::Kind>::KEY;
 }
 
 /// What the layout file holds.
@@ -68,10 +84,11 @@ impl Panels {
     /// Takes in the panels that modules now contribute. Any that crashed are tried again, since their
     /// code may be new.
     pub fn read(&mut self) -> Result<()> {
-        let entry = |Contributed { module, value }: Contributed<Panel>| Entry {
-            id: format!("{module}:{}", value.name),
+        let entry = |Contributed { module, value }: Contributed<Declared>| Entry {
+            id: format!("{module}:{}", value.panel.name),
             module,
-            declared: value,
+            declared: value.panel,
+            starts_closed: value.starts_closed,
             fault: None,
         };
         let mut entries: Vec<_> = contributions::read(self.services.modules)?.into_iter().map(entry).collect();
@@ -88,7 +105,11 @@ impl Panels {
     fn reconcile(&mut self, in_front: bool) {
         let mut unplaced: HashSet<_> = self.entries.iter().map(|entry| entry.id.as_str()).collect();
         let mut layout = self.arrangement.layout.take().and_then(|layout| layout.retain(&mut |id| unplaced.remove(id)));
-        for Entry { id, .. } in &self.entries {
+        let is_taken = |dock| self.entries.iter().any(|entry| entry.declared.dock == dock && !entry.starts_closed);
+        for Entry { id, declared, starts_closed, .. } in &self.entries {
+            if unplaced.contains(id.as_str()) && *starts_closed && !in_front && is_taken(declared.dock) {
+                self.arrangement.closed.insert(id.clone());
+            }
             if unplaced.remove(id.as_str()) && !self.arrangement.closed.contains(id) {
                 layout = Some(Layout::with(layout, id, in_front, &|id| self.home(id)));
             }

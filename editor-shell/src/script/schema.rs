@@ -37,7 +37,7 @@ fn of_field(field: &Field) -> Value {
         FieldType::TextMap => (json!({ "type": "object", "additionalProperties": text }), ""),
         // Clients tend to send a value of no stated type as text.
         FieldType::Any if field.default.as_ref().is_some_and(Value::is_object) => (json!({ "type": "object" }), ""),
-        FieldType::Any => (json!({}), "Any JSON."),
+        _ => (json!({}), "Any JSON."),
     };
     let unit = if field.unit.is_empty() { String::new() } else { format!("In {}.", field.unit) };
     let description =

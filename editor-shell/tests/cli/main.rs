@@ -1,5 +1,6 @@
 //! The command line, through the real `mortise` and `mortise-player` and the built bundle.
 
+mod archives;
 mod bad_input;
 mod block_vms;
 mod blocks;

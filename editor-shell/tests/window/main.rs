@@ -2,6 +2,7 @@
 //!
 //! With `MORTISE_SCREENSHOTS` set to a folder, the tests save pictures of their steps there.
 
+mod archives;
 mod blocks;
 mod brushes;
 mod building;

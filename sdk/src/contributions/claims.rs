@@ -11,6 +11,7 @@ const BUILT_IN: &str = "mortise/";
 
 /// A name that one module claims and another has.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Clash {
     /// The component, column, command, hook, system or file ending.
     pub name: String,
@@ -71,6 +72,8 @@ fn rivals(kind: &str) -> &'static [&'static str] {
         "schemas" => &["schemas"],
         "columns" => &["columns"],
         "commands" => &["commands"],
+        "sources" => &["sources"],
+        "archives" => &["archives"],
         "hooks" | "systems" => &["hooks", "systems"],
         "importers" | "formats" => &["importers", "formats"],
         _ => &[],
@@ -83,7 +86,7 @@ fn entries(modules: Modules, kind: &str) -> Result<Vec<Contributed<Value>>> {
 }
 
 fn has_endings(kind: &str) -> bool {
-    matches!(kind, "importers" | "formats")
+    matches!(kind, "importers" | "formats" | "archives")
 }
 
 fn claims(kind: &'static str, Contributed { module, value }: &Contributed<Value>) -> Vec<Claim> {

@@ -7,6 +7,7 @@ use super::Field;
 /// Something that a user can ask for, carried out through `mortise:command`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct Command {
     /// Its name, such as `scene.save`.
     pub name: String,
@@ -49,6 +50,7 @@ pub struct Command {
 
 /// A panel of the editor, drawn through `mortise:panel`.
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Panel {
     /// Its name, unique within its module.
     pub name: String,
@@ -80,6 +82,7 @@ pub enum Dock {
 /// Lines over the viewport, which a module gives through `mortise:overlay`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct Overlay {
     /// Its name, unique among all overlays.
     pub name: String,
@@ -92,6 +95,7 @@ pub struct Overlay {
 
 /// Something that a player can ask for, read through `mortise:input`.
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Action {
     /// Its name. Modules that declare the same one share it, with the first one's bindings.
     pub name: String,
@@ -104,6 +108,7 @@ pub struct Action {
 
 /// A way of working in the viewport, which a module carries out through `mortise:tool`.
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Tool {
     /// Its name, unique among all tools.
     pub name: String,
@@ -124,6 +129,7 @@ pub struct Tool {
 
 /// A part of the inspector, drawn through `mortise:inspection`.
 #[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
 pub struct Inspection {
     /// Its name, unique within its module.
     pub name: String,

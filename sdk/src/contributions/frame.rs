@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The layout of a column of the world: its fields, packed in order with no padding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct Column {
     /// The column's name.
     pub name: String,
@@ -46,6 +47,7 @@ impl Column {
 
 /// A field of a [`Column`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ColumnField {
     /// Its name.
     pub name: String,
@@ -89,6 +91,7 @@ impl ColumnType {
 /// A stage of the frame, in running order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Stage {
     /// Devices are read.
     Input,
@@ -113,6 +116,7 @@ pub enum Stage {
 /// When a hook or a system runs.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct Schedule {
     /// Its name, unique among all hooks and systems.
     pub name: String,
@@ -129,6 +133,7 @@ pub struct Schedule {
 /// Code that runs in a stage, through `mortise:hook`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct Hook {
     /// When it runs.
     #[serde(flatten)]
@@ -151,6 +156,7 @@ pub struct Hook {
 /// Code that runs over columns while playing, through `mortise:system`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct System {
     /// When it runs.
     #[serde(flatten)]

@@ -8,6 +8,7 @@ use serde_json::Value;
 /// The shape of a component's record in the document. The inspector is generated from it.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct Schema {
     /// The component's name.
     pub name: String,
@@ -43,6 +44,7 @@ fn first_version() -> u32 {
 /// A field of a record, or an argument of a command.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub struct Field {
     /// Its key in the JSON object.
     pub name: String,
@@ -86,6 +88,7 @@ pub struct Field {
 /// What a [`Field`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum FieldType {
     /// `true` or `false`.
     Bool,

@@ -12,6 +12,7 @@ pub const SLOT: &str = "mortise:physics-backend";
 
 /// A backend's one entry of `[[contributes.physics-backends]]`.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
 pub struct Declaration {
     /// Its name for people.
     pub title: String,

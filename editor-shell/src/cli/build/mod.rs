@@ -87,7 +87,7 @@ pub fn perform(arguments: &Arguments, consent: &Consent) -> Result<Report> {
     Bundle::write(&output.staged(&bundle), &packages)?;
     output.write(&layout.data(Lock::FILE), toml::to_string(&lock).map_err(Error::failed)?.as_bytes())?;
     output.write(&layout.data(install::LICENCES), install.licences(&packages)?.as_bytes())?;
-    for file in &contents.files {
+    for file in contents.files.iter().filter(|file| mortise_sdk::paths::split_scheme(file).is_none()) {
         output.copy(&folder.join(file), &layout.data(file), false)?;
     }
     let stamp = Stamp {

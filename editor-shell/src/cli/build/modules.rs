@@ -7,7 +7,7 @@ use mortise_manifest::{COMPONENT_TARGET, Facility, LockedModule, Manifest, Place
 use mortise_player::built::artifact_keys;
 use mortise_registry::{Package, Plan};
 use mortise_sdk::api::game::Game;
-use mortise_sdk::contributions::{Format, Importer, Kind};
+use mortise_sdk::contributions::{self, Archive, Format, Importer, Kind};
 use mortise_sdk::{Context, Error, Result};
 use sha2::{Digest, Sha256};
 
@@ -67,20 +67,27 @@ pub fn choose(plan: &Plan, candidates: &[String], files: &[String], install: &In
     Ok(shipped)
 }
 
-/// Whether a module only reads kinds of file, and the game has none of them.
+/// Whether a module only reads kinds of file or serves a scheme, and the game has no such file.
 fn is_idle_reader(manifest: &Manifest, files: &[String]) -> bool {
-    let reads = |name: &String| matches!(name.as_str(), "mortise:importer" | "mortise:scene-format");
-    let declared =
-        || [Format::KEY, Importer::KEY].into_iter().filter_map(|key| manifest.contributes.get(key)).flatten();
+    const KINDS: [&str; 4] = [Format::KEY, Importer::KEY, Archive::KEY, contributions::Source::KEY];
+    const INTERFACES: [&str; 5] = [
+        "mortise:importer",
+        "mortise:scene-format",
+        "mortise:archive-format",
+        "mortise:file-source",
+        "mortise:archives",
+    ];
+    let declared = || KINDS.into_iter().filter_map(|key| manifest.contributes.get(key)).flatten();
     let endings = declared().filter_map(|table| table.get("extensions")?.as_array()).flatten();
     let mut endings = endings.filter_map(|ending| Some(format!(".{}", ending.as_str()?.to_lowercase())));
+    let mut schemes = declared().filter_map(|table| Some(format!("{}://", table.get("name")?.as_str()?)));
     let is_inert = |table: &toml::Table| table.get("inert").and_then(toml::Value::as_bool) == Some(true);
-    let mut others =
-        manifest.contributes.iter().filter(|(kind, _)| ![Format::KEY, Importer::KEY].contains(&kind.as_str()));
+    let mut others = manifest.contributes.iter().filter(|(kind, _)| !KINDS.contains(&kind.as_str()));
     declared().next().is_some()
-        && manifest.exports.keys().all(reads)
+        && manifest.exports.keys().all(|name| INTERFACES.contains(&name.as_str()))
         && others.all(|(_, tables)| tables.iter().all(is_inert))
         && !endings.any(|ending| files.iter().any(|file| file.to_lowercase().ends_with(&ending)))
+        && !schemes.any(|scheme| files.iter().any(|file| file.starts_with(&scheme)))
 }
 
 impl Shipped {

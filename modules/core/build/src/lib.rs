@@ -1,7 +1,7 @@
 //! Finds the files that a built game needs, by following its scenes.
 //!
-//! It knows no component and no kind of asset: schemas say which fields name files, importers say
-//! which side files they read, and build hooks name the rest. It copies nothing.
+//! It knows no component and no format: schemas say which fields name files, importers say which side
+//! files they read and which models a model holds, and build hooks name the rest. It copies nothing.
 
 mod paths;
 
@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use mortise_sdk::api::build::{self, GameContents};
 use mortise_sdk::api::build_hook::GameInfo;
+use mortise_sdk::assets::Model;
 use mortise_sdk::contributions::{self, FieldType, Format, Importer, Schema};
 use mortise_sdk::serde_json::{self, Map, Value};
 use mortise_sdk::{Context, Error, Result};
@@ -116,14 +117,27 @@ impl<'a> Search<'a> {
         if paths::ends_in(&path, &self.scene_endings) {
             self.unopened.push(path.clone());
         } else if paths::ends_in(&path, &self.asset_endings) {
-            for side_file in assets.load(&path, &mut Vec::<u8>::new())?.dependencies {
+            let asset = assets.load(&path, &mut Vec::<u8>::new())?;
+            for side_file in asset.dependencies {
                 // An importer also lists what it looked for and did without.
                 if files.metadata(&side_file)?.is_some() {
-                    self.files.insert(paths::in_project(&side_file).within(&path)?);
+                    self.keep(&side_file).within(&path)?;
+                }
+            }
+            if asset.kind == Model::KIND {
+                for member in serde_json::from_str::<Model>(&asset.description)?.members {
+                    if files.metadata(&member.source)?.is_some() {
+                        self.add(&member.source).within(&path)?;
+                    }
                 }
             }
         }
-        self.files.insert(path);
+        self.keep(&path)
+    }
+
+    /// Adds one file, and the archive that it is in.
+    fn keep(&mut self, path: &str) -> Result<()> {
+        self.files.extend([paths::in_project(&self.imports.files.origin(path)?)?, paths::in_project(path)?]);
         Ok(())
     }
 }

@@ -8,6 +8,9 @@ pub fn in_project(path: &str) -> Result<String> {
         Err(Error::invalid(format!("`{path}` {why}, so a built game cannot have it"))
             .with_hint("keep it under the project's `assets`, and give its path from the project's folder"))
     };
+    if mortise_sdk::paths::split_scheme(path).is_some() {
+        return Ok(path.to_owned());
+    }
     if path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") {
         return refuse("is an absolute path");
     }

@@ -54,7 +54,7 @@ pub fn default_of(field: &Field) -> Value {
         FieldType::Rgba => json!([one, one, one, one]),
         FieldType::TextList => json!([]),
         FieldType::TextMap => json!({}),
-        FieldType::Any => Value::Null,
+        _ => Value::Null,
     }
 }
 
@@ -84,7 +84,7 @@ fn has_type(field: &Field, value: &Value) -> bool {
         FieldType::Rgba => numbers(4),
         FieldType::TextList => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
         FieldType::TextMap => value.as_object().is_some_and(|map| map.values().all(Value::is_string)),
-        FieldType::Any => true,
+        _ => true,
     }
 }
 
@@ -104,7 +104,7 @@ fn describe(field: &Field) -> String {
         FieldType::Rgba => "four numbers (red, green, blue, alpha)",
         FieldType::TextList => "a list of texts",
         FieldType::TextMap => "an object of texts",
-        FieldType::Any => "any value",
+        _ => "any value",
     };
     words.to_owned()
 }

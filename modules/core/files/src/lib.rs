@@ -4,6 +4,7 @@
 
 mod bounds;
 mod replace;
+mod sources;
 mod watch;
 
 use std::fs::{self, File};
@@ -12,9 +13,10 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use mortise_sdk::api::files::{self, FileInfo, PathBatch};
-use mortise_sdk::{Error, Result, Sink};
+use mortise_sdk::{Context, Error, Result, Sink, paths};
 
 use crate::bounds::{Access, Bounds};
+use crate::sources::Sources;
 use crate::watch::Watch;
 
 mortise_sdk::module!(Disk);
@@ -26,6 +28,7 @@ struct Disk {
     imports: Imports,
     bounds: Bounds,
     watch: Watch,
+    sources: Sources,
 }
 
 impl Disk {
@@ -33,6 +36,7 @@ impl Disk {
         let monitor = imports.monitor;
         Ok(Self {
             imports,
+            sources: Sources::default(),
             watch: Watch::new(imports.host.epoch()?),
             bounds: Bounds { project: monitor.project_folder()?.into(), home: monitor.home_folder()?.into() },
         })
@@ -40,6 +44,13 @@ impl Disk {
 
     /// Where a path leads, if the present call may go there.
     fn locate(&self, path: &str, access: Access) -> Result<PathBuf> {
+        if let Some((scheme, _)) = paths::split_scheme(path) {
+            return Err(Error::new(
+                mortise_sdk::ErrorKind::Denied,
+                format!("cannot write `{path}`: `{scheme}://` is read-only"),
+            )
+            .with_hint("export the file, and change the copy"));
+        }
         let mut sandboxed = self.imports.host.sandboxed_callers()?;
         if sandboxed.is_empty() {
             // With no queue that can answer, no queued command is running.
@@ -54,12 +65,21 @@ impl Disk {
 
 impl files::Provider for Disk {
     fn read(&mut self, path: &str, bytes: &mut Sink<'_>) -> Result<()> {
+        if let Some(found) = self.sources.of(&self.imports, path) {
+            self.sources.watch(&self.imports, path);
+            return found
+                .and_then(|(source, name)| source.read(name, bytes))
+                .within(format_args!("cannot read `{path}`"));
+        }
         let file = self.locate(path, Access::Read)?;
         self.watch.add(path, &file);
         read(&file, bytes).map_err(|error| explain(&error, "read", path))
     }
 
     fn read_confined(&mut self, path: &str, bytes: &mut Sink<'_>) -> Result<()> {
+        if paths::split_scheme(path).is_some() {
+            return self.read(path, bytes);
+        }
         let file = self.bounds.confine(path, Access::Read, "the module that reads such files")?;
         self.watch.add(path, &file);
         read(&file, bytes).map_err(|error| explain(&error, "read", path))
@@ -84,21 +104,34 @@ impl files::Provider for Disk {
         self.imports.host.wake()
     }
 
+    fn origin(&mut self, path: &str) -> Result<String> {
+        let Some((source, name)) = self.sources.of(&self.imports, path).transpose()? else {
+            return Ok(path.to_owned());
+        };
+        source.origin(name)?.ok_or_else(|| Error::not_found(format!("no file holds `{path}`")))
+    }
+
     fn watch(&mut self, path: &str) -> Result<()> {
+        if self.sources.watch(&self.imports, path) {
+            return Ok(());
+        }
         self.locate(path, Access::Read).map(|file| self.watch.add(path, &file))
     }
 
     fn changes(&mut self, since: u64) -> Result<PathBatch> {
         let mut batch = self.watch.since(since);
-        batch.paths.retain(|path| self.locate(path, Access::Read).is_ok());
+        batch.paths.retain(|path| paths::split_scheme(path).is_some() || self.locate(path, Access::Read).is_ok());
         Ok(batch)
     }
 
     fn look_for_changes(&mut self) -> Result<bool> {
-        Ok(self.watch.look())
+        Ok(self.watch.announce(self.sources.look(&self.imports)) | self.watch.look())
     }
 
     fn metadata(&mut self, path: &str) -> Result<Option<FileInfo>> {
+        if let Some(found) = self.sources.of(&self.imports, path) {
+            return found.map_or(Ok(None), |(source, name)| source.metadata(name));
+        }
         match fs::metadata(self.locate(path, Access::Read)?) {
             Ok(found) => {
                 let age = found.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
@@ -111,6 +144,10 @@ impl files::Provider for Disk {
     }
 
     fn list(&mut self, path: &str) -> Result<Vec<String>> {
+        if let Some(found) = self.sources.of(&self.imports, path) {
+            self.sources.watch(&self.imports, path);
+            return found.and_then(|(source, name)| source.list(name)).within(format_args!("cannot list `{path}`"));
+        }
         let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
         let folder = self.locate(path, Access::Read)?;
         self.watch.add(path, &folder);

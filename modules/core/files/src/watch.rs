@@ -9,7 +9,7 @@ use mortise_sdk::EventLog;
 use mortise_sdk::api::files::PathBatch;
 
 const MOST_AT_ONCE: usize = 2000;
-const MOST_WATCHED: usize = 100_000;
+pub const MOST_WATCHED: usize = 100_000;
 
 /// None if nothing is there.
 type Stamp = Option<(u64, Option<SystemTime>)>;
@@ -64,6 +64,11 @@ impl Watch {
             later.chain(&self.files).take(MOST_AT_ONCE.min(self.files.len())).map(|(file, _)| file.clone()).collect();
         self.resume = turn.last().cloned().unwrap_or_default();
         turn.iter().filter(|file| self.look_at(file)).count() > 0
+    }
+
+    /// Notes changes that were found in another way. True if there were any.
+    pub fn announce(&mut self, paths: Vec<String>) -> bool {
+        paths.into_iter().map(|path| self.log.push(path)).count() > 0
     }
 
     pub fn since(&self, cursor: u64) -> PathBatch {

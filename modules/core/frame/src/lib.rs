@@ -105,6 +105,7 @@ fn zone(stage: Stage) -> &'static str {
         Stage::Update => "stage:update",
         Stage::Extract => "stage:extract",
         Stage::Present => "stage:present",
+        _ => "stage:other",
     }
 }
 

@@ -52,7 +52,7 @@ impl Plan {
         let mut steps = Vec::new();
         for Contributed { module, value } in contributions::read::<Hook>(imports.modules)? {
             let awake = before.is_some_and(|plan| plan.is_awake(&value.schedule.name));
-            let Hook { schedule, components: awaited, on_demand, play_only, while_frozen } = value;
+            let Hook { schedule, components: awaited, on_demand, play_only, while_frozen, .. } = value;
             let (provider, is_asleep) = (imports.hook.of(&module), !awake && (on_demand || !awaited.is_empty()));
             steps.push(step(module, schedule, Work::Hook { provider, play_only, awaited, is_asleep, while_frozen }));
         }

@@ -69,7 +69,7 @@ pub struct Query {
 
 impl Query {
     fn new(declared: &Contributed<System>, providers: All<Provider>, layouts: &Layouts) -> Result<Self> {
-        let System { schedule, reads, writes, follows, bulk } = &declared.value;
+        let System { schedule, reads, writes, follows, bulk, .. } = &declared.value;
         let all = || reads.iter().chain(writes);
         if let Some(name) = all().find(|name| all().filter(|other| other == name).count() > 1) {
             return Err(Error::invalid(format!("it lists the column `{name}` twice"))

@@ -34,7 +34,7 @@ use std::process::Child;
 use mortise_scene_file::{References, Scene};
 use mortise_sdk::api::importer::{self, Asset};
 use mortise_sdk::api::scene_format::{self, ForeignProject};
-use mortise_sdk::assets::Assembly;
+use mortise_sdk::assets::Model;
 use mortise_sdk::contributions::FieldType;
 use mortise_sdk::glam::DMat4;
 use mortise_sdk::{Error, Result, SCENE_ROOT, Sink, log};
@@ -179,9 +179,9 @@ impl importer::Provider for Bloom {
         let (prefab, mut found) = (prefab::parse(bytes)?, Expansion::default());
         self.surroundings(path).1.expand(&prefab, DMat4::IDENTITY, None, &mut found)?;
         Ok(Asset {
-            kind: Assembly::KIND.to_owned(),
-            description: serde_json::to_string(&found.assembly)?,
-            facts: json!({ "models": found.assembly.members.len() }).to_string(),
+            kind: Model::KIND.to_owned(),
+            description: serde_json::to_string(&found.model)?,
+            facts: json!({ "models": found.model.members.len() }).to_string(),
             dependencies: found.files,
         })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use mortise_json::Object;
 use mortise_sdk::api::files::Files;
-use mortise_sdk::assets::{Assembly, Member};
+use mortise_sdk::assets::{Member, Model};
 use mortise_sdk::glam::DMat4;
 use mortise_sdk::{Error, Result, log};
 use serde::Deserialize;
@@ -27,7 +27,7 @@ pub struct Library {
 /// What expanding a prefab has found so far.
 #[derive(Default)]
 pub struct Expansion {
-    pub assembly: Assembly,
+    pub model: Model,
     /// The files that it took, or would have if they were there.
     pub files: Vec<String>,
     chain: Vec<String>,
@@ -93,10 +93,11 @@ impl Library {
             let matrix = matrix * Pose::of_record(&child["transform"]).matrix();
             let tint = Deserialize::deserialize(&child["tint"]).ok().or(tint);
             if let Some(source) = child["modelRef"].as_str().filter(|_| is_named(&child["modelRef"])) {
-                found.assembly.members.push(Member {
+                found.model.members.push(Member {
                     source: source.to_owned(),
                     matrix: matrix.as_mat4().to_cols_array(),
                     tint,
+                    ..Member::default()
                 });
                 continue;
             }

@@ -77,6 +77,8 @@ fn convert(
         },
         cutoff: material.alpha_cutoff.map_or(plain.cutoff, |cutoff| cutoff.0.clamp(0.0, f32::MAX)),
         two_sided: material.double_sided,
+        name: material.name.clone().unwrap_or_default(),
+        ..plain
     })
 }
 

@@ -17,7 +17,7 @@ use crate::resources::Resources;
 pub fn place(resources: &mut Resources, primitives: &[Range<usize>]) -> Result<Vec<Part>> {
     let file = resources.file;
     let parts_at = |meshes: Range<usize>, matrix: Mat4| {
-        meshes.map(move |mesh| Part { mesh, matrix: matrix.to_cols_array(), node: None, skin: None })
+        meshes.map(move |mesh| Part { matrix: matrix.to_cols_array(), ..Part::of(mesh) })
     };
     if file.nodes.is_empty() {
         return Ok(primitives.iter().flat_map(|meshes| parts_at(meshes.clone(), Mat4::IDENTITY)).collect());

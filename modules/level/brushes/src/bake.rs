@@ -10,7 +10,7 @@ use mortise_solids::textures::{Matter, Textures};
 use mortise_solids::{Aabb, area_vector};
 use serde::{Deserialize, Serialize};
 
-use crate::glb::Glb;
+use crate::glb::Baked;
 use crate::meshes::Look;
 use crate::model::{Item, Model, Scope};
 use crate::snapshot::Snapshot;
@@ -66,7 +66,7 @@ impl Brushes {
         let model = Model::of(found, &scope, &self.threads, |done| host.report_progress(0.2 * done, "Uniting"))?;
         model.faults.iter().for_each(|(id, error)| log::warn!("the brush `{id}` is left out: {error}"));
 
-        let (mut file, mut triangles) = (Glb::default(), 0);
+        let (mut file, mut triangles) = (Baked::default(), 0);
         for (done, chunk @ (body, [x, y, z])) in model.chunks.keys().enumerate() {
             host.report_progress(0.2 + 0.3 * done as f32 / model.chunks.len() as f32, "Meshing")?;
             let mut meshes = model.meshes(chunk, &mut textures);
@@ -75,7 +75,7 @@ impl Brushes {
             let name = bodies.get(body).map_or_else(|| format!("World {x} {y} {z}"), |(name, _)| name.clone());
             file.add_node(&name, &meshes, &mut textures, given.lightmap)?;
         }
-        let chunks = file.nodes.len();
+        let chunks = file.glb.nodes.len();
         if given.navmesh {
             let look = Look { texture: "proto/plain-blue".to_owned(), matter: Matter::Liquid, is_drawn: true, rank: 0 };
             let meshes = [(look, self.navmesh_of(&model, &bodies, &mut textures, &walker)?.mesh())];
@@ -91,7 +91,7 @@ impl Brushes {
                 .with_hint("add brushes, or widen the selection or the cordon"));
         } else if !given.dry_run {
             host.report_progress(1.0, "Writing")?;
-            files.write(&given.out, &file.finish()?)?;
+            files.write(&given.out, &file.glb.finish()?)?;
         }
         let surfaces = Vec::from_iter(model.chunks.values().flatten().filter_map(|id| model.surface(id)));
         let facets = || {

@@ -8,7 +8,7 @@ use mortise_sdk::api::assets::Assets;
 use mortise_sdk::api::files::Files;
 use mortise_sdk::assets::{Image, Overrides};
 use mortise_sdk::glam::DVec2;
-use mortise_sdk::{Result, log, serde_json};
+use mortise_sdk::{Result, log, paths, serde_json};
 
 /// The kind of an asset whose description is an object of [`Image`]s by their names in lower case.
 pub const SET_KIND: &str = "texture-set";
@@ -17,6 +17,9 @@ pub const DEFAULT: &str = "proto/grid-grey";
 
 const MATERIAL_ENDING: &str = ".material.json";
 const ENDINGS: [&str; 4] = [MATERIAL_ENDING, ".png", ".jpg", ".jpeg"];
+const SET_ENDINGS: [&str; 2] = [".wad", ".bsp"];
+/// The folders of mounted archives that are searched after a level's own.
+const MOUNTED: [&str; 3] = ["textures", "gfx", "maps"];
 /// Material files are followed to this many sources.
 const MOST_SOURCES: usize = 9;
 const PATTERNS: [&str; 5] = ["grid", "checker", "bricks", "stripes", "plain"];
@@ -145,10 +148,11 @@ pub struct Textures {
 }
 
 impl Textures {
-    /// Lists what some WAD files and folders hold. Those that do not exist are passed over.
+    /// Lists what some WAD files and folders hold, and then mounted archives. Those that do not exist are passed over.
     pub fn new(assets: Assets, files: Files, sources: &[String]) -> Self {
         let mut textures = Self { assets, index: BTreeMap::new(), sets: HashMap::new(), loaded: HashMap::new() };
-        for source in sources {
+        let mounted = MOUNTED.map(|folder| format!("{}{folder}", paths::ARCHIVE));
+        for source in sources.iter().chain(&mounted) {
             if let Err(error) = textures.survey(files, source, "", 0) {
                 log::warn!("the textures of `{source}` are not used: {error}");
             }
@@ -168,21 +172,26 @@ impl Textures {
                     )?;
                 }
             }
-            Some(_) if depth == 0 => {
-                let mut data = Vec::new();
-                let images: HashMap<String, Image> =
-                    serde_json::from_str(&self.assets.load(path, &mut data)?.description)?;
-                images
-                    .keys()
-                    .for_each(|name| _ = self.index.entry(name.clone()).or_insert_with(|| (path.to_owned(), true)));
-                self.sets.insert(path.to_owned(), (images, data));
-            }
+            Some(_) if depth == 0 => self.add_set(path)?,
+            // The maps of later games hold no textures.
+            Some(_) if SET_ENDINGS.iter().any(|ending| name.ends_with(ending)) => _ = self.add_set(path),
             Some(_) => {
                 let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending));
                 stem.into_iter()
                     .for_each(|stem| _ = self.index.entry(stem.to_owned()).or_insert_with(|| (path.to_owned(), false)));
             }
             None => {}
+        }
+        Ok(())
+    }
+
+    fn add_set(&mut self, path: &str) -> Result<()> {
+        let mut data = Vec::new();
+        let images: HashMap<String, Image> = serde_json::from_str(&self.assets.load(path, &mut data)?.description)?;
+        let known = self.index.len();
+        images.keys().for_each(|name| _ = self.index.entry(name.clone()).or_insert_with(|| (path.to_owned(), true)));
+        if self.index.len() > known {
+            self.sets.insert(path.to_owned(), (images, data));
         }
         Ok(())
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use mortise_panel_kit::palette::{FAILED, FOLDER};
 use mortise_panel_kit::paths;
 use mortise_sdk::Result;
 use mortise_sdk::api::log::Level;
-use mortise_sdk::api::math::Color;
 use mortise_sdk::api::panel;
 use mortise_sdk::serde_json::{Value, json};
 
@@ -16,8 +16,6 @@ use crate::{Browser, Imports};
 
 /// In points, with the gap.
 const TILE: (f32, f32) = (90.0, 100.0);
-const FAILED: Color = Color::rgb(0.95, 0.4, 0.4);
-const FOLDER: Color = Color::rgb(0.87, 0.72, 0.4);
 const MENU: [&str; 4] = ["Add to Scene", "Open", "Find Uses", "Rename or Move"];
 
 #[derive(Default)]

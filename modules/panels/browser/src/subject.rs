@@ -8,7 +8,7 @@ use mortise_panel_kit::{Placement, TransformRecord};
 use mortise_scene_file::Scene;
 use mortise_sdk::Result;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::assets::{Assembly, Image, Model, Vertex};
+use mortise_sdk::assets::{Image, Model, Variant, Vertex};
 use mortise_sdk::glam::{DMat4, Mat4, Vec4};
 use mortise_sdk::serde_json::{self, Map, Value};
 use serde::Deserialize;
@@ -73,20 +73,25 @@ impl Subject {
             Image::KIND if is_whole => {
                 self.flat = Some(raster::shrink(&*texture(&serde_json::from_str(&asset.description)?)?))
             }
-            Assembly::KIND if is_whole => {
-                for member in serde_json::from_str::<Assembly>(&asset.description)?.members.iter().take(1000) {
-                    self.add_asset(imports, &member.source, Mat4::from_cols_array(&member.matrix), false).ok();
-                }
-            }
             Model::KIND => {
                 let model: Model = serde_json::from_str(&asset.description)?;
                 let textures = model.images.iter().map(texture).collect::<Result<Vec<_>>>()?;
-                for (part, mesh) in model.parts.iter().filter_map(|part| Some((part, model.meshes.get(part.mesh)?))) {
+                let shown = Variant::shown(&model.variants, &[]);
+                for member in
+                    model.members.iter().filter(|it| is_whole && Variant::is_among(it.variant, &shown)).take(1000)
+                {
+                    self.add_asset(imports, &member.source, Mat4::from_cols_array(&member.matrix), false).ok();
+                }
+                let parts = model.parts.iter().filter(|part| Variant::is_among(part.variant, &shown));
+                for (part, mesh) in parts.filter_map(|part| Some((part, model.meshes.get(part.mesh)?))) {
                     let material =
                         mesh.material.and_then(|index| model.materials.get(index)).cloned().unwrap_or_default();
                     let paint = Paint {
                         color: material.color.into(),
-                        texture: material.texture.and_then(|index| textures.get(index).cloned()),
+                        texture: material
+                            .texture
+                            .or(material.layers.first().and_then(|it| it.texture))
+                            .and_then(|index| textures.get(index).cloned()),
                     };
                     self.add_mesh(
                         mesh.vertices.read(&data)?,

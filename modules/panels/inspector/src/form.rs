@@ -54,7 +54,7 @@ impl Form<'_> {
         for component in components::in_section_order(self.schemas, &present) {
             self.section(component, &present)?;
         }
-        for Contributed { module, value: Inspection { name, component } } in self.inspections {
+        for Contributed { module, value: Inspection { name, component, .. } } in self.inspections {
             // A record that breaks its schema has its own section say so.
             if let Ok(Some((id, IgnoredAny))) = nearest_with(document, Some(self.entity.id.clone()), component) {
                 ui.push_id(name)?;
@@ -134,7 +134,8 @@ impl Form<'_> {
     fn field(&mut self, component: &str, field: &Field, value: &Value, differs: bool) -> Result<()> {
         use FieldType::{Angle, Integer, Number, Rgb, Rgba, Rotation, Vec3};
         let (Imports { ui, document, .. }, id) = (self.imports, &self.entity.id);
-        let marked = differs.then(|| Field { title: Some(format!("{} *", field.label())), ..field.clone() });
+        let mut marked = differs.then(|| field.clone());
+        marked.iter_mut().for_each(|marked| marked.title = Some(format!("{} *", field.label())));
         let entered = fields::draw(*ui, *document, marked.as_ref().unwrap_or(field), value)?;
         let entered = entered.filter(|entered| entered.as_ref().ok() != Some(value));
         let outcome = entered.map(|entered| {

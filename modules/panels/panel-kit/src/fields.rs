@@ -72,7 +72,7 @@ pub fn widgets(ui: Ui, document: Document, field: &Field, value: &Value) -> Resu
         }
         FieldType::TextList => collections::add_item(ui, value)?,
         FieldType::TextMap => return collections::add_entry(ui, value),
-        FieldType::Any => return any_json(ui, id, value),
+        _ => return any_json(ui, id, value),
     };
     Ok(entered.map(Ok))
 }
@@ -90,7 +90,7 @@ pub fn first_value(field: &Field) -> Value {
         FieldType::Rgb => json!([1, 1, 1]),
         FieldType::Rgba => json!([1, 1, 1, 1]),
         FieldType::TextList => json!([]),
-        FieldType::TextMap | FieldType::Any => json!({}),
+        _ => json!({}),
     })
 }
 

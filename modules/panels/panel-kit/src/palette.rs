@@ -6,6 +6,12 @@ use mortise_sdk::api::math::Color;
 pub const AXES: [Color; 3] = [Color::rgb(0.96, 0.27, 0.34), Color::rgb(0.53, 0.84, 0.15), Color::rgb(0.2, 0.56, 0.98)];
 /// Something that is selected.
 pub const SELECTED: Color = Color::rgb(1.0, 0.62, 0.18);
+/// Something that went wrong.
+pub const FAILED: Color = Color::rgb(0.95, 0.4, 0.4);
+/// Something that went well.
+pub const READY: Color = Color::rgb(0.48, 0.76, 0.4);
+/// A folder.
+pub const FOLDER: Color = Color::rgb(0.87, 0.72, 0.4);
 /// The scene itself.
 pub const SCENE: Color = Color::rgb(0.88, 0.9, 0.94);
 /// A light.

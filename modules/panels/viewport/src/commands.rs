@@ -1,5 +1,6 @@
 //! The commands of the View menu.
 
+use mortise_panel_kit::camera::Lens;
 use mortise_sdk::api::command;
 use mortise_sdk::api::renderer::Camera;
 use mortise_sdk::api::viewport::Provider as _;
@@ -7,7 +8,6 @@ use mortise_sdk::glam::Vec3;
 use mortise_sdk::serde_json::{self, Map, Value, json};
 use mortise_sdk::{Error, Result};
 
-use crate::camera::Lens;
 use crate::scene;
 use crate::{Imports, Viewport};
 

@@ -1,12 +1,12 @@
 //! The axis indicator in the viewport's corner. A click on one of its ends looks from that side.
 
+use mortise_panel_kit::camera::Lens;
 use mortise_panel_kit::palette::AXES;
 use mortise_sdk::Result;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::Ui;
 use mortise_sdk::glam::{Vec2, Vec3};
 
-use crate::camera::Lens;
 use crate::overlay::{INK, mix};
 
 /// In points.

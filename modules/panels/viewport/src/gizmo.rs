@@ -3,9 +3,8 @@
 use std::f32::consts::TAU;
 
 use mortise_panel_kit::Motion;
+use mortise_panel_kit::camera::Lens;
 use mortise_sdk::glam::{BVec3, DQuat, DVec3, Vec2, Vec3};
-
-use crate::camera::Lens;
 
 /// The length of an arrow that is seen from the side, in points.
 const LENGTH: f32 = 96.0;
@@ -290,8 +289,11 @@ impl Grab {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::camera::Orbit;
-    use crate::camera::tests::lens;
+    use mortise_panel_kit::camera::Orbit;
+
+    fn lens(orbit: Orbit) -> Lens {
+        Lens { camera: orbit.camera(), size: Vec2::new(800.0, 600.0) }
+    }
 
     fn gizmo(mode: Mode) -> Gizmo {
         Gizmo { mode, pivot: Orbit::default().focus.as_dvec3(), frame: DQuat::IDENTITY }

@@ -2,13 +2,11 @@
 //!
 //! The renderer draws the scene into a view; all else is flat shapes on the canvas over it.
 
-mod camera;
 mod commands;
 mod compass;
 mod drag;
 mod game_view;
 mod gizmo;
-mod navigation;
 mod overlay;
 mod overlays;
 mod panel;
@@ -17,16 +15,16 @@ mod scene;
 mod switches;
 mod tools;
 
+use mortise_panel_kit::camera::{Lens, Orbit};
+use mortise_panel_kit::navigation::Navigator;
 use mortise_sdk::Result;
 use mortise_sdk::api::clock::Time;
 use mortise_sdk::api::renderer::Camera;
 use mortise_sdk::api::{hook, viewport};
 use mortise_sdk::glam::{UVec2, Vec2, Vec3};
 
-use crate::camera::{Lens, Orbit};
 use crate::drag::Drag;
 use crate::game_view::GameView;
-use crate::navigation::Navigator;
 use crate::overlays::Overlays;
 use crate::scene::Scene;
 use crate::tools::Tools;

@@ -2,13 +2,13 @@
 
 use std::f32::consts::TAU;
 
+use mortise_panel_kit::camera::Lens;
 use mortise_panel_kit::palette::{self, AXES};
 use mortise_sdk::Result;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::Ui;
 use mortise_sdk::glam::{Vec2, Vec3};
 
-use crate::camera::Lens;
 use crate::drag::Drag;
 use crate::gizmo::{Handle, Outline, Part};
 use crate::scene::{Marker, MarkerKind};

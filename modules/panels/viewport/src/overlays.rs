@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use mortise_panel_kit::camera::Lens;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::ui::Ui;
 use mortise_sdk::contributions::{self, Contributed, Overlay};
@@ -9,7 +10,6 @@ use mortise_sdk::render::Line;
 use mortise_sdk::{Error, Result, log};
 
 use crate::Imports;
-use crate::camera::Lens;
 
 /// The most lines that are drawn. The nearest are kept.
 const MOST_LINES: usize = 20_000;

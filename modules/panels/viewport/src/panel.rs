@@ -1,12 +1,12 @@
 //! One pass of the panel: take its input, then describe what it shows.
 
+use mortise_panel_kit::navigation::Navigator;
 use mortise_sdk::api::panel;
 use mortise_sdk::api::ui::Canvas;
 use mortise_sdk::glam::Vec2;
 use mortise_sdk::{Result, log};
 
 use crate::gizmo::{self, Gizmo, Mode};
-use crate::navigation::Navigator;
 use crate::overlay::{self, MARKER_RADIUS};
 use crate::scene::{Marker, Pivot};
 use crate::switches::{self, Switch};

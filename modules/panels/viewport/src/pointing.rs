@@ -1,5 +1,6 @@
 //! What the primary button and the keys do: picking, boxes, gizmos, nudges and drops.
 
+use mortise_panel_kit::navigation::Navigator;
 use mortise_panel_kit::{Marks, Motion, paths};
 use mortise_sdk::api::renderer::SurfaceHit;
 use mortise_sdk::api::tool::{PointerRay, ToolInput};
@@ -10,7 +11,6 @@ use mortise_sdk::{Result, SCENE_ROOT};
 
 use crate::drag::{Drag, Moving, tidy};
 use crate::gizmo::{self, Gizmo, Grab, Handle, Mode};
-use crate::navigation::Navigator;
 use crate::panel::marker_at;
 use crate::scene::Pivot;
 use crate::{Imports, Viewport, compass};

@@ -42,7 +42,7 @@ impl Actions {
         if self.list.is_none() {
             let mut list = Vec::<ActionInfo>::new();
             for declared in contributions::read::<Action>(imports.modules)? {
-                let Action { name, title, bindings } = declared.value;
+                let Action { name, title, bindings, .. } = declared.value;
                 controls::check(&name, &bindings).unwrap_or_else(|error| log::error!("`{}`: {error}", declared.module));
                 if list.iter().all(|other| other.name != name) {
                     list.push(ActionInfo { name, title, defaults: bindings.clone(), bindings });

@@ -70,7 +70,7 @@ impl Files {
         held.take(&mut self.textures[usage as usize], path, load, ("texture", "is not shown"))
     }
 
-    /// A model or an assembly.
+    /// A model, with its members.
     pub fn model(&mut self, held: &mut Held, path: &str) -> Option<Rc<Model>> {
         held.take(
             &mut self.models,

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use mortise_sdk::Result;
 use mortise_sdk::api::math::Color;
-use mortise_sdk::api::renderer::{self, AlphaMode, MapKind, Renderer};
-use mortise_sdk::assets::{Alpha, Material, Wrap};
+use mortise_sdk::api::renderer::{self, AlphaMode, MapKind, MaterialLayer, Renderer};
+use mortise_sdk::assets::{Alpha, Material, Variant, Wrap};
 use mortise_sdk::glam::Vec3;
 
 use crate::{Resource, Texture};
@@ -24,6 +24,20 @@ impl Usage {
     pub const OF_TEXTURES: [Self; 5] = [Self::Color, Self::Data, Self::Data, Self::Data, Self::Color];
 }
 
+/// What a layer with no texture shows.
+const BARE: Color = Color::rgb(0.5, 0.5, 0.5);
+
+/// One coat of a [`Finish`].
+#[derive(Clone)]
+pub struct Layer {
+    /// None for plain grey.
+    pub texture: Option<Rc<Texture>>,
+    /// The metres that one repeat covers.
+    pub size: f32,
+    /// The variant of its model that it belongs to.
+    pub variant: Option<usize>,
+}
+
 /// A surface whose files are loaded.
 #[derive(Clone, Default)]
 pub struct Finish {
@@ -39,6 +53,10 @@ pub struct Finish {
     pub shader: Option<Rc<Resource>>,
     /// What that reads.
     pub parameters: Vec<f32>,
+    /// What covers it.
+    pub layers: Vec<Layer>,
+    /// The layers' shares.
+    pub weights: Option<Rc<Texture>>,
 }
 
 /// Equal for finishes that can share a material.
@@ -49,6 +67,8 @@ pub struct FinishKey {
     handles: ([Option<u64>; 5], Option<u64>),
     sheet: Option<[u32; 2]>,
     parameters: Vec<u32>,
+    layers: Vec<(Option<u64>, u32)>,
+    weights: Option<u64>,
 }
 
 impl Finish {
@@ -64,6 +84,19 @@ impl Finish {
             ..Material::default()
         };
         Self { values, sheet: Some(sheet), ..Self::default() }
+    }
+
+    /// With each layer whose variant is not among the `shown` replaced by the one before it.
+    #[must_use]
+    pub fn with_layers_of(&self, shown: &[bool]) -> Self {
+        let mut below = Layer { texture: None, size: 1.0, variant: None };
+        let mut settle = |layer: &Layer| {
+            if Variant::is_among(layer.variant, shown) {
+                below = Layer { variant: None, ..layer.clone() };
+            }
+            below.clone()
+        };
+        Self { layers: self.layers.iter().map(&mut settle).collect(), ..self.clone() }
     }
 
     /// For a cache of materials.
@@ -85,7 +118,7 @@ impl Finish {
             it.occlusion_strength,
             self.tiling,
         ];
-        let textures = self.textures.each_ref().map(|texture| texture.as_ref().map(|it| it.resource.handle()));
+        let textures = self.textures.each_ref().map(|texture| handle(texture.as_ref()));
         FinishKey {
             numbers: numbers.map(f32::to_bits),
             choices: [
@@ -99,6 +132,8 @@ impl Finish {
             handles: (textures, self.shader.as_ref().map(|shader| shader.handle())),
             sheet: self.sheet,
             parameters: self.parameters.iter().copied().map(f32::to_bits).collect(),
+            layers: self.layers.iter().map(|it| (handle(it.texture.as_ref()), it.size.to_bits())).collect(),
+            weights: handle(self.weights.as_ref()),
         }
     }
 
@@ -125,7 +160,9 @@ impl Finish {
         let mode = match values.alpha {
             Alpha::Opaque => AlphaMode::Opaque,
             Alpha::Mask => AlphaMode::Mask,
-            Alpha::Blend => AlphaMode::Blend,
+            Alpha::Add => AlphaMode::Add,
+            Alpha::Multiply => AlphaMode::Multiply,
+            _ => AlphaMode::Blend,
         };
         let [across, down] = values.wrap.map(|wrap| match wrap {
             Wrap::Repeat => renderer::Wrap::Repeat,
@@ -142,9 +179,22 @@ impl Finish {
         if let Some([columns, rows]) = self.sheet {
             renderer.set_material_sheet(material, columns, rows)?;
         }
+        if let Some(weights) = &self.weights {
+            let describe = |layer: &Layer| MaterialLayer {
+                texture: handle(layer.texture.as_ref()).unwrap_or(0),
+                color: if layer.texture.is_some() { Color::WHITE } else { BARE },
+                size: layer.size,
+            };
+            let layers = Vec::from_iter(self.layers.iter().map(describe));
+            renderer.set_material_layers(material, weights.resource.handle(), &layers)?;
+        }
         if let Some(shader) = &self.shader {
             renderer.set_material_surface(material, shader.handle(), &self.parameters)?;
         }
         Ok(resource)
     }
+}
+
+fn handle(texture: Option<&Rc<Texture>>) -> Option<u64> {
+    texture.map(|texture| texture.resource.handle())
 }

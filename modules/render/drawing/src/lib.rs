@@ -21,7 +21,7 @@ use mortise_sdk::{Error, Result, log};
 use serde::de::DeserializeOwned;
 
 pub use files::{Files, Held};
-pub use finish::{Finish, FinishKey, Usage};
+pub use finish::{Finish, FinishKey, Layer, Usage};
 pub use geometry::Geometry;
 pub use glide::{Glide, Pace};
 pub use loading::{Texture, load, load_texture};

@@ -6,22 +6,26 @@ use std::rc::Rc;
 use mortise_sdk::api::assets::Assets;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::Renderer;
-use mortise_sdk::assets::{self, Assembly, Material, Member, Vertex};
+use mortise_sdk::assets::{self, Material, Members, Placed, Variant, Vertex};
 use mortise_sdk::glam::{Affine3A, Mat4, Vec3, Vec4};
 use mortise_sdk::{Error, Result, log};
 
-use crate::loading::{describe, item, load};
-use crate::{Cache, Finish, Geometry, Piece, Resource, Skeleton, Texture, Usage};
+use crate::loading::{item, load};
+use crate::{Cache, Finish, Geometry, Layer, Piece, Resource, Skeleton, Texture, Usage};
 
 /// A model file in the renderer.
 #[derive(Default)]
 pub struct Model {
     /// What is drawn, at rest.
     pub parts: Vec<Part>,
-    /// What its clips move. An assembly has no clips.
+    /// What its clips move. Its members stand still.
     pub skeleton: Skeleton,
+    /// What can be shown or hidden.
+    pub variants: Vec<Variant>,
     /// The other assets that it is made of.
     pub members: Vec<String>,
+    /// Its own images that are used as colours, by their indices.
+    pub images: HashMap<usize, Rc<Texture>>,
 }
 
 /// One use of a mesh in a [`Model`].
@@ -39,6 +43,8 @@ pub struct Part {
     pub skin: Option<usize>,
     /// For each of its mesh's morph targets, the weight at rest.
     pub weights: Vec<f32>,
+    /// The variant that it belongs to.
+    pub variant: Option<usize>,
 }
 
 impl Part {
@@ -46,59 +52,93 @@ impl Part {
     pub fn bends(&self) -> bool {
         self.skin.is_some() || !self.weights.is_empty()
     }
+
+    fn new(piece: Piece, finish: Rc<Finish>) -> Self {
+        Self { piece, finish, has_own_tint: false, node: None, skin: None, weights: Vec::new(), variant: None }
+    }
 }
 
 impl Model {
-    /// Loads a model or an assembly.
-    pub fn load(assets: Assets, renderer: Renderer, path: &str) -> Result<Self> {
-        let mut data = Vec::new();
-        let asset = assets.load(path, &mut data)?;
-        if asset.kind == Assembly::KIND {
-            return Self::assemble(assets, renderer, path, describe(&asset, Assembly::KIND)?);
-        }
-        Self::upload(renderer, &describe(&asset, assets::Model::KIND)?, &data)
-    }
+    /// No more members are loaded once their data comes to this many bytes.
+    pub const MEMBERS_BUDGET: usize = 1 << 30;
 
-    fn assemble(assets: Assets, renderer: Renderer, path: &str, assembly: Assembly) -> Result<Self> {
-        let (mut loaded, mut parts) = (HashMap::new(), Vec::new());
-        for Member { source, matrix, tint } in assembly.members {
+    /// Loads a model with all its members.
+    pub fn load(assets: Assets, renderer: Renderer, path: &str) -> Result<Self> {
+        let (described, data) = load(assets, path, assets::Model::KIND)?;
+        let (mut whole, mut members) = (Self::upload(renderer, &described, &data)?, Members::of(&described));
+        let (mut loaded, mut bytes) = (HashMap::new(), 0);
+        while let Some((source, uses)) = members.take_nearest(Vec3::ZERO) {
+            if bytes > Self::MEMBERS_BUDGET {
+                log::warn!("`{path}` holds more than 1 GiB of models, so the farthest are left out");
+                break;
+            }
             if !loaded.contains_key(&source) {
-                let model = load(assets, &source, assets::Model::KIND);
-                let model = model.and_then(|(model, data)| Self::upload(renderer, &model, &data)).or_else(|error| {
+                let model = load(assets, &source, assets::Model::KIND).and_then(|(described, data)| {
+                    bytes += data.len();
+                    Ok((Self::upload(renderer, &described, &data)?, described.members))
+                });
+                let model = model.or_else(|error| {
                     log::warn!("the model `{source}` in `{path}` is shown as a box: {error}");
-                    Self::placeholder(renderer)
+                    Self::placeholder(renderer).map(|model| (model, Vec::new()))
                 })?;
                 loaded.insert(source.clone(), model);
             }
-            parts.extend(loaded[&source].parts.iter().cloned().map(|mut part| {
-                part.piece.local = affine(&matrix) * part.piece.local;
-                part.piece.tint = tint.map_or(part.piece.tint, |it| Color::from(it).to_linear());
-                Part { has_own_tint: tint.is_some(), node: None, skin: None, weights: Vec::new(), ..part }
-            }));
+            let (model, inner) = &loaded[&source];
+            for placed in &uses {
+                whole.parts.extend(model.parts_as(placed));
+                members.add_within(placed, inner, &model.variants);
+            }
         }
-        if parts.is_empty() {
-            return Err(Error::invalid("it has no models to show"));
+        if whole.parts.is_empty() {
+            return Err(Error::invalid("it has no triangles to show"));
         }
-        Ok(Self { parts, members: loaded.into_keys().collect(), ..Self::default() })
+        Ok(Self { members: loaded.into_keys().collect(), ..whole })
+    }
+
+    /// Its parts as those of the outermost model that it is a member of.
+    pub fn parts_as(&self, placed: &Placed) -> impl Iterator<Item = Part> {
+        let (shown, tint) = (Variant::shown(&self.variants, &placed.member.choices), placed.member.tint);
+        self.parts.iter().filter(move |part| Variant::is_among(part.variant, &shown)).map(move |part| {
+            let piece = Piece {
+                local: Affine3A::from_mat4(placed.matrix()) * part.piece.local,
+                tint: tint.map_or(part.piece.tint, |it| Color::from(it).to_linear()),
+                ..part.piece.clone()
+            };
+            // Its layers belong to its own variants, which mean nothing in the outer model.
+            let finish = match part.finish.layers.is_empty() {
+                true => Rc::clone(&part.finish),
+                false => Rc::new(part.finish.with_layers_of(&[])),
+            };
+            Part { has_own_tint: tint.is_some(), variant: placed.member.variant, ..Part::new(piece, finish) }
+        })
     }
 
     /// A cube that is magenta unless it is tinted.
-    fn placeholder(renderer: Renderer) -> Result<Self> {
+    pub fn placeholder(renderer: Renderer) -> Result<Self> {
         let finish = Rc::new(Finish::default());
         let piece = Piece::new(Geometry::cube().upload(renderer)?.into(), finish.upload(renderer)?.into());
         let piece = Piece { tint: Vec4::new(1.0, 0.0, 1.0, 1.0), ..piece };
-        let part = Part { piece, finish, has_own_tint: false, node: None, skin: None, weights: Vec::new() };
-        Ok(Self { parts: vec![part], ..Self::default() })
+        Ok(Self { parts: vec![Part::new(piece, finish)], ..Self::default() })
     }
 
-    fn upload(renderer: Renderer, model: &assets::Model, data: &[u8]) -> Result<Self> {
-        let mut textures = Cache::default();
+    /// A model without its members, from its description and its data.
+    pub fn upload(renderer: Renderer, model: &assets::Model, data: &[u8]) -> Result<Self> {
+        let (mut textures, mut images) = (Cache::default(), HashMap::new());
+        let mut texture = |image: usize, usage: Usage| {
+            let upload = |_: &_| Texture::upload(renderer, item(&model.images, image, "image")?, data, usage);
+            let texture = textures.get((image, usage), upload)?;
+            images.extend((usage == Usage::Color).then(|| (image, Rc::clone(&texture))));
+            Ok::<_, Error>(texture)
+        };
         let mut upload_material = |values: &Material| {
             let mut finish = Finish { values: values.clone(), ..Finish::default() };
-            for ((texture, image), usage) in finish.textures.iter_mut().zip(values.textures()).zip(Usage::OF_TEXTURES) {
-                let upload =
-                    |&(image, usage): &_| Texture::upload(renderer, item(&model.images, image, "image")?, data, usage);
-                *texture = image.map(|image| textures.get((image, usage), upload)).transpose()?;
+            for ((place, image), usage) in finish.textures.iter_mut().zip(values.textures()).zip(Usage::OF_TEXTURES) {
+                *place = image.map(|image| texture(image, usage)).transpose()?;
+            }
+            finish.weights = values.layer_weights.map(|image| texture(image, Usage::Data)).transpose()?;
+            for layer in &values.layers {
+                let texture = layer.texture.map(|image| texture(image, Usage::Color)).transpose()?;
+                finish.layers.push(Layer { texture, size: layer.size, variant: layer.variant });
             }
             Ok((Rc::new(finish.upload(renderer)?), Rc::new(finish)))
         };
@@ -128,25 +168,19 @@ impl Model {
         for part in &model.parts {
             if let Some((mesh, (material, finish))) = item(&meshes, part.mesh, "mesh")? {
                 let described = &model.meshes[part.mesh];
+                let local = Affine3A::from_mat4(Mat4::from_cols_array(&part.matrix));
                 parts.push(Part {
-                    piece: Piece { local: affine(&part.matrix), ..Piece::new(Rc::clone(mesh), Rc::clone(material)) },
-                    finish: Rc::clone(finish),
-                    has_own_tint: false,
                     node: part.node,
                     skin: part.skin.filter(|_| described.influences.length > 0),
                     weights: described.weights.clone(),
+                    variant: part.variant,
+                    ..Part::new(Piece { local, ..Piece::new(Rc::clone(mesh), Rc::clone(material)) }, Rc::clone(finish))
                 });
             }
         }
-        if parts.is_empty() {
-            return Err(Error::invalid("it has no triangles to show"));
-        }
-        Ok(Self { parts, skeleton: Skeleton::read(model, data)?, members: Vec::new() })
+        let (skeleton, variants) = (Skeleton::read(model, data)?, model.variants.clone());
+        Ok(Self { parts, skeleton, variants, members: Vec::new(), images })
     }
-}
-
-fn affine(columns: &[f32; 16]) -> Affine3A {
-    Affine3A::from_mat4(Mat4::from_cols_array(columns))
 }
 
 /// Models made for engines that draw both sides often have triangles wound against their own

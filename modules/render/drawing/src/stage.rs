@@ -35,12 +35,14 @@ pub struct Piece {
     pub cell: u32,
     /// Blended pieces on higher layers are drawn over those on lower ones.
     pub layer: i32,
+    /// It keeps its place among its entity's pieces, but is not drawn.
+    pub is_hidden: bool,
 }
 
 impl Piece {
     /// Untinted, at the entity's origin.
     pub fn new(mesh: Rc<Resource>, material: Rc<Resource>) -> Self {
-        Self { mesh, material, local: Affine3A::IDENTITY, tint: Vec4::ONE, cell: 0, layer: 0 }
+        Self { mesh, material, local: Affine3A::IDENTITY, tint: Vec4::ONE, cell: 0, layer: 0, is_hidden: false }
     }
 
     /// It is hidden if it has no entity or is not finite, so that it spoils nothing else in its batch.
@@ -53,7 +55,7 @@ impl Piece {
             layer: self.layer.saturating_add(look.layer),
             ..Instance::new(Affine3A::from_scale(mirror) * self.local, tint, entity)
         };
-        if entity != 0 && instance.is_finite() { instance } else { Instance::zeroed() }
+        if entity != 0 && !self.is_hidden && instance.is_finite() { instance } else { Instance::zeroed() }
     }
 }
 

@@ -102,6 +102,7 @@ impl renderer::Provider for Nothing {
         set_material_layers(u64, u64, Vec<MaterialLayer>);
         set_material_surface(u64, u64, &[u8]);
         write_instances(u64, u32, &[u8]);
+        keep_apart(u64, u64);
         truncate_batch(u64, u32);
         place_owners(&[u8], &[u8]);
         hide_owners(&[u8], bool);

@@ -8,7 +8,7 @@ use mortise_sdk::Result;
 use mortise_sdk::api::assets::Assets;
 use mortise_sdk::api::math::Color;
 use mortise_sdk::api::renderer::Renderer;
-use mortise_sdk::assets::{Alpha, Material, Overrides};
+use mortise_sdk::assets::{Alpha, Material, Overrides, Variant};
 use mortise_sdk::glam::{Affine3A, UVec2, Vec3, Vec4};
 
 use crate::patterns::Pattern;
@@ -77,12 +77,15 @@ impl Library {
                 Affine3A::from_scale(record.placeholder_size),
             );
         };
+        let shown = Variant::shown(&model.variants, &record.variants.unwrap_or_default());
         for part in &model.parts {
             let mut piece =
                 Piece { tint: tint.filter(|_| !part.has_own_tint).unwrap_or(part.piece.tint), ..part.piece.clone() };
-            if piece.tint.w < 1.0 || !look.overrides.is_empty() {
-                piece.material = self.material(look, Finish::clone(&part.finish), piece.tint)?;
+            let lacks_layers = part.finish.layers.iter().any(|layer| !Variant::is_among(layer.variant, &shown));
+            if piece.tint.w < 1.0 || !look.overrides.is_empty() || lacks_layers {
+                piece.material = self.material(look, part.finish.with_layers_of(&shown), piece.tint)?;
             }
+            piece.is_hidden = !Variant::is_among(part.variant, &shown);
             look.pieces.push(piece);
         }
         look.model = Some(model);
@@ -129,7 +132,7 @@ impl Library {
 
     fn material(&mut self, look: &mut Look, mut finish: Finish, tint: Vec4) -> Result<Rc<Resource>> {
         look.overrides.iter().for_each(|overrides| self.files.apply(&mut look.held, overrides, &mut finish));
-        if tint.w < 1.0 {
+        if tint.w < 1.0 && matches!(finish.values.alpha, Alpha::Opaque | Alpha::Mask) {
             finish.values.alpha = Alpha::Blend;
         }
         self.materials.get(finish.key(), |_| finish.upload(self.renderer))

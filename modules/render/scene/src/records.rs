@@ -26,6 +26,7 @@ pub struct Shape {
 pub struct Model {
     pub source: String,
     pub tint: Option<[f32; 4]>,
+    pub variants: Option<Vec<String>>,
     pub placeholder_size: Vec3,
     pub placeholder_color: [f32; 3],
 }

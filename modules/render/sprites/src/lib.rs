@@ -117,6 +117,7 @@ impl Show {
         finish.values.unlit = !sprite.lit;
         finish.textures[0].clone_from(&picture);
         let piece = Piece {
+            is_hidden: false,
             mesh: self.square.get((), |()| Geometry::square().upload(renderer))?,
             material: self.materials.get(finish.key(), |_| finish.upload(renderer))?,
             local: sprite.matrix(picture.as_deref().map(|texture| texture.size)),

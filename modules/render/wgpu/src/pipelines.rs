@@ -204,6 +204,8 @@ impl Pipelines {
             switches: vec![
                 ("MASKED", variant.masked),
                 ("BLENDED", variant.blended),
+                ("ADDED", variant.added),
+                ("MULTIPLIED", variant.multiplied),
                 ("TWO_SIDED", variant.two_sided),
                 ("UNLIT", variant.unlit),
                 ("EMISSIVE", variant.emissive),
@@ -223,7 +225,8 @@ impl Pipelines {
         };
         match purpose {
             Purpose::Color(_) => {
-                let blend = variant.blended.then(|| over_scene(variant.unlit));
+                let blend =
+                    variant.blended.then(|| if variant.multiplied { FILTERING } else { over_scene(variant.unlit) });
                 (recipe.fragment, recipe.color) =
                     (Some("shade"), Some(wgpu::ColorTargetState { blend, ..LIGHT.into() }));
                 recipe.depth = Some(depth_test(CompareFunction::GreaterEqual, !variant.blended));
@@ -280,6 +283,16 @@ impl Recipe<'_> {
         })
     }
 }
+
+/// Multiplies the scene's colour, and leaves its alpha.
+const FILTERING: wgpu::BlendState = {
+    let scaling = wgpu::BlendComponent {
+        src_factor: BlendFactor::Zero,
+        dst_factor: BlendFactor::Src,
+        operation: BlendOperation::Add,
+    };
+    wgpu::BlendState { color: scaling, alpha: wgpu::BlendComponent { dst_factor: BlendFactor::One, ..scaling } }
+};
 
 /// Blends premultiplied colour over the scene. What the scene's alpha says of the pixel (see mesh.wgsl) fades
 /// as it is covered, and an unlit colour adds its own share to be shown as it is.

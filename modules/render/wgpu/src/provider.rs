@@ -346,6 +346,10 @@ impl Provider for Renderer {
         self.state()?.insert(Resource::View(Rc::default()))
     }
 
+    fn keep_apart(&mut self, batch: u64, view: u64) -> Result<()> {
+        self.state()?.scene.keep_apart(batch, view)
+    }
+
     fn draw_view(&mut self, view: u64, camera: Camera, width: u32, height: u32) -> Result<()> {
         let state = self.state()?;
         state.gpu.check_size("view", width, height)?;

@@ -10,7 +10,7 @@ use mortise_sdk::serde_json::{Value, json};
 use mortise_sdk::{Error, Result};
 
 use crate::draw::Painter;
-use crate::draw::uniform::Moment;
+use crate::draw::uniform::{Look, Moment};
 use crate::effects::Effects;
 use crate::gpu::Gpu;
 use crate::meter;
@@ -73,7 +73,15 @@ impl State {
     }
 
     pub fn draw(&mut self, view: &RefCell<View>) -> Result<()> {
-        self.painter.draw(&self.gpu, &mut self.scene, &self.effects, &mut view.borrow_mut())
+        let (scene, view) = (&mut self.scene, &mut *view.borrow_mut());
+        if view.apart == 0 {
+            return self.painter.draw(&self.gpu, scene, &self.effects, view);
+        }
+        let (look, lights) = (std::mem::replace(&mut scene.look, Look::apart()), std::mem::take(&mut scene.lights));
+        scene.apart = view.apart;
+        let drawn = self.painter.draw(&self.gpu, scene, &Effects::default(), view);
+        (scene.apart, scene.look, scene.lights) = (0, look, lights);
+        drawn
     }
 
     /// The figures of an earlier frame, if any have come back.

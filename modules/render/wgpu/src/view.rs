@@ -21,6 +21,8 @@ pub struct View {
     /// What the picture shows, so that drawing the same again can be skipped.
     pub shown: Option<Shown>,
     pub outline: Outline,
+    /// Its own handle if it shows only the batches that are kept apart for it; otherwise 0.
+    pub apart: u64,
 }
 
 /// All that a picture depends on, but for the outline.

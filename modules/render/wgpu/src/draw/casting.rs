@@ -10,8 +10,9 @@ use crate::camera::Frustum;
 use crate::pipelines::Purpose;
 use crate::recorder::Recorder;
 
-/// All that a map depends on besides its matrix: the scene's shapes, and game time if a surface shader may bend them.
-pub type Casters = (u64, Option<f32>);
+/// All that a map depends on besides its matrix: the scene's shapes, which of them are shown apart, and game time if a
+/// surface shader may bend them.
+pub type Casters = (u64, u64, Option<f32>);
 
 /// What each layer of a texture of shadow maps holds.
 #[derive(Default)]

@@ -38,8 +38,8 @@ pub struct Painter {
     culler: Culler,
     /// What the sun's maps hold, and the lamps'.
     cast: [Cast; 2],
-    /// The scene's revision when its materials were last made ready.
-    prepared: Option<u64>,
+    /// The scene's `revision` and `apart` when its materials were last made ready.
+    prepared: Option<(u64, u64)>,
 }
 
 impl Painter {
@@ -54,7 +54,7 @@ impl Painter {
     /// game has to.
     fn prepare(&mut self, gpu: &Gpu, scene: &mut Scene) -> Result<()> {
         scene.upload(gpu, &self.pipelines.kernels)?;
-        if self.prepared.replace(scene.revision) == Some(scene.revision) {
+        if self.prepared.replace((scene.revision, scene.apart)) == Some((scene.revision, scene.apart)) {
             return Ok(());
         }
         let (pipelines, lit) = (&self.pipelines, lit(scene));
@@ -161,7 +161,7 @@ impl Painter {
         let is_bent = |(_, batch): (_, &Batch)| {
             batch.material.borrow().surface.is_some() && !batch.material.borrow().is_blended()
         };
-        let casters = (scene.shapes_revision, scene.batches().any(is_bent).then_some(self.moment.time));
+        let casters = (scene.shapes_revision, scene.apart, scene.batches().any(is_bent).then_some(self.moment.time));
         let mut casting =
             Casting { recorder, culler: &mut self.culler, setting: Setting { gpu, pipelines, scene }, frame, casters };
         if let Some(plan) = plan {

@@ -75,6 +75,19 @@ impl Default for Look {
 }
 
 impl Look {
+    /// For a view that is apart from the scene: even light, on dark grey.
+    pub fn apart() -> Self {
+        let day = Self::default();
+        let environment = Environment {
+            sky_color: Color::rgb(0.16, 0.17, 0.2),
+            ambient_intensity: 0.6,
+            sun_direction: Vec3::new(0.5, 0.9, 0.7),
+            sun_intensity: 0.8,
+            ..day.environment
+        };
+        Self { environment, sky: Sky::Plain, ..day }
+    }
+
     /// Of unit length; straight up if the environment gives no direction.
     pub fn towards_sun(&self) -> Vec3 {
         self.environment.sun_direction.try_normalize().unwrap_or(Vec3::Y)

@@ -5,6 +5,8 @@
 
 override MASKED = false;
 override BLENDED = false;
+override ADDED = false;
+override MULTIPLIED = false;
 override TWO_SIDED = false;
 override UNLIT = false;
 override EMISSIVE = false;
@@ -271,6 +273,13 @@ fn shade(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f
     let surface = surface_at(in, front);
     let alpha = select(1.0, saturate(surface.color.a), BLENDED);
     let fog = fog_at(in.position);
+    // What is behind has had its light and its fog.
+    if MULTIPLIED {
+        return vec4(mix(vec3(1.0), surface.color.rgb, alpha * (1.0 - fog.a)), 1.0);
+    }
+    if ADDED && UNLIT {
+        return vec4(min((surface.color.rgb + surface.emission) * alpha * (1.0 - fog.a), vec3(BRIGHTEST)), 0.0);
+    }
     if UNLIT {
         let color = min((surface.color.rgb + surface.emission) * (1.0 - fog.a) + fog.rgb, vec3(BRIGHTEST));
         return vec4(color * alpha, select(-1.0, alpha, BLENDED));
@@ -289,6 +298,9 @@ fn shade(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f
     let mirrored = mirror * surroundings(shading) * surface.occlusion;
     let diffuse = albedo * (sun.diffuse + lamp.diffuse) + ambient + surface.emission;
     let specular = sun.specular + lamp.specular + mirrored;
+    if ADDED {
+        return vec4(min(diffuse * alpha * (1.0 - fog.a), vec3(BRIGHTEST)), 0.0);
+    }
     if BLENDED {
         // Reflections stay on nearly clear glass, but alpha 0 is nothing at all.
         let presence = saturate(8.0 * alpha);

@@ -24,6 +24,8 @@ const MERGE_GAP: usize = 16;
 pub struct Batch {
     pub mesh: Rc<Mesh>,
     pub material: Rc<RefCell<Material>>,
+    /// The view that alone shows it; 0 for the scene.
+    pub apart: u64,
     instances: Vec<Instance>,
     /// Of each instance's owner.
     pub(super) slots: Vec<u32>,
@@ -41,7 +43,7 @@ pub struct Batch {
 impl Batch {
     pub fn new(mesh: Rc<Mesh>, material: Rc<RefCell<Material>>) -> Self {
         let (instances, slots, dirty, extent) = Default::default();
-        Self { mesh, material, instances, slots, room: 0..0, dirty, mirrored: 0, extent, index: None }
+        Self { mesh, material, apart: 0, instances, slots, room: 0..0, dirty, mirrored: 0, extent, index: None }
     }
 
     pub fn instances(&self) -> &[Instance] {

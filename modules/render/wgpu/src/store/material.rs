@@ -49,6 +49,8 @@ pub struct Values {
 pub struct Variant {
     pub masked: bool,
     pub blended: bool,
+    pub added: bool,
+    pub multiplied: bool,
     pub two_sided: bool,
     pub unlit: bool,
     pub emissive: bool,
@@ -92,7 +94,7 @@ impl Material {
     }
 
     pub fn is_blended(&self) -> bool {
-        self.alpha == AlphaMode::Blend
+        !matches!(self.alpha, AlphaMode::Opaque | AlphaMode::Mask)
     }
 
     pub fn variant(&self) -> Variant {
@@ -102,6 +104,8 @@ impl Material {
         Variant {
             masked: self.alpha == AlphaMode::Mask,
             blended: self.is_blended(),
+            added: self.alpha == AlphaMode::Add,
+            multiplied: self.alpha == AlphaMode::Multiply,
             two_sided: self.two_sided,
             unlit: self.unlit,
             emissive: self.values.emission != Vec3::ZERO,

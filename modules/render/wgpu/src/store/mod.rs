@@ -74,6 +74,8 @@ pub struct Scene {
     pub mover: Mover,
     pub shelf: Shelf,
     pub pace: Pace,
+    /// The view whose own batches are being drawn; otherwise 0.
+    pub apart: u64,
     /// Rises with every change that could alter a picture.
     pub revision: u64,
     /// Rises with those that could alter a shadow.
@@ -111,6 +113,7 @@ impl Scene {
             mover: Mover::new(gpu, threads),
             shelf: Shelf::new(gpu),
             pace: Pace::default(),
+            apart: 0,
             revision: 0,
             shapes_revision: 0,
             owners_revision: 0,
@@ -163,6 +166,15 @@ impl Scene {
 
     pub fn truncate_batch(&mut self, handle: u64, count: usize) -> Result<()> {
         batch_mut(&mut self.resources, handle)?.truncate(&mut self.places, count);
+        self.owners_revision += 1;
+        self.reshape();
+        Ok(())
+    }
+
+    pub fn keep_apart(&mut self, batch: u64, view: u64) -> Result<()> {
+        let shown_in = self.view(view)?;
+        batch_mut(&mut self.resources, batch)?.apart = view;
+        shown_in.borrow_mut().apart = view;
         self.owners_revision += 1;
         self.reshape();
         Ok(())
@@ -238,7 +250,7 @@ impl Scene {
     pub fn cast_ray(&mut self, origin: Vec3, direction: Vec3, ignored: &[u64]) -> Option<SurfaceHit> {
         self.measure();
         let mut nearest = None;
-        for batch in batches_mut(&mut self.resources) {
+        for batch in batches_mut(&mut self.resources).filter(|batch| batch.apart == 0) {
             let limit = nearest.map_or(f32::MAX, |(reach, _)| reach);
             nearest = batch.cast(&self.places, origin, direction, limit, ignored).or(nearest);
         }
@@ -247,7 +259,7 @@ impl Scene {
 
     pub fn batches(&self) -> impl Iterator<Item = (u64, &Batch)> {
         self.resources.iter().filter_map(|(handle, resource)| match resource {
-            Resource::Batch(batch) => Some((handle, &**batch)),
+            Resource::Batch(batch) if batch.apart == self.apart => Some((handle, &**batch)),
             _ => None,
         })
     }

@@ -14,6 +14,7 @@ const MAX_DISTANCE: f32 = 100_000.0;
 /// An upright camera that looks at a point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Orbit {
+    /// What it looks at.
     pub focus: Vec3,
     /// Metres from the focus.
     pub distance: f32,
@@ -57,14 +58,17 @@ impl Orbit {
         }
     }
 
+    /// From the camera to the world.
     pub fn rotation(&self) -> Quat {
         Quat::from_euler(EulerRot::YXZ, self.yaw, self.pitch, 0.0)
     }
 
+    /// Where it is.
     pub fn eye(&self) -> Vec3 {
         self.focus + self.rotation() * Vec3::Z * self.distance
     }
 
+    /// As the renderer takes it.
     pub fn camera(&self) -> Camera {
         let near = (self.distance * 0.01).clamp(0.005, 0.1);
         let height = self.is_flat.then(|| self.height());
@@ -135,6 +139,7 @@ impl Orbit {
 /// A half-line in the world.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
+    /// Where it starts.
     pub origin: Vec3,
     /// Of unit length.
     pub direction: Vec3,
@@ -153,7 +158,9 @@ impl Ray {
 /// A camera and the canvas that it fills. Canvas positions are points from the top left.
 #[derive(Clone, Copy, Debug)]
 pub struct Lens {
+    /// What looks.
     pub camera: Camera,
+    /// In points.
     pub size: Vec2,
 }
 
@@ -211,10 +218,10 @@ impl Lens {
 }
 
 #[cfg(test)]
-pub mod tests {
+mod tests {
     use super::*;
 
-    pub fn lens(orbit: Orbit) -> Lens {
+    fn lens(orbit: Orbit) -> Lens {
         Lens { camera: orbit.camera(), size: Vec2::new(800.0, 600.0) }
     }
 
