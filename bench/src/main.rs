@@ -11,6 +11,7 @@ mod process;
 mod reload;
 mod render;
 mod resolve;
+mod soak;
 mod startup;
 mod systems;
 mod timing;
@@ -63,7 +64,8 @@ const GROUPS: &[Group] = &[
     (&["call-process"], process::run),
     (&["reload-native", "reload-component"], reload::run),
     (&["resolve"], resolve::run),
-    (&["startup-200-modules"], startup::run),
+    (&["startup", "startup-200-modules"], startup::run),
+    (&["soak"], soak::run),
     (&editing::GROWTH, editing::growth),
     (&["scene-open", "scene-save", "scene-open-growth", "scene-save-growth"], editing::files),
     (&["sculpt", "sculpt-undo-memory"], editing::dab),

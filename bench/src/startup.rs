@@ -1,9 +1,10 @@
-//! The time from starting the editor to the playground's first frame, with 200 more modules
-//! installed and without. Each is a trusted path module with a panel, a command, a schema and code.
+//! The time from starting the editor to the playground's first frame, beside a bare window's, and with 200
+//! more modules installed. Each is a trusted path module with a panel, a command, a schema and code.
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use mortise_manifest::{Manifest, NATIVE_TARGET};
@@ -22,13 +23,27 @@ pub fn run() -> Result<Vec<Measurement>> {
     let plain = Subject::new(0)?;
     let crowded = Subject::new(MODULES)?;
     // The first round writes the locks and fills the system's caches.
-    let (mut ours, mut baseline) = (Vec::new(), Vec::new());
+    let mut rounds = Vec::new();
     for _ in 0..=ROUNDS {
-        baseline.push(plain.first_frame()?);
-        ours.push(crowded.first_frame()?);
+        rounds.push([bare_frame(&plain.desktop)?, plain.first_frame()?, crowded.first_frame()?]);
     }
-    let [ours, baseline] = [ours, baseline].map(|samples| median(samples[1..].to_vec()) * 1e3);
-    Ok(vec![Measurement { name: "startup-200-modules", ours, baseline, unit: "ms", target: 1.1 }])
+    let [bare, plain, crowded] =
+        [0, 1, 2].map(|which| median(rounds[1..].iter().map(|round| round[which] * 1e3).collect()));
+    Ok(vec![
+        Measurement { name: "startup", ours: plain, baseline: bare, unit: "ms", target: 1.5 },
+        Measurement { name: "startup-200-modules", ours: crowded, baseline: plain, unit: "ms", target: 1.1 },
+    ])
+}
+
+/// In seconds.
+fn bare_frame(desktop: &Desktop) -> Result<f64> {
+    let mut command = Command::new(std::env::current_exe()?.with_file_name("bare-window"));
+    let start = Instant::now();
+    let mut window = desktop.prepare(&mut command).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let has_presented = window.stdout.as_mut().is_some_and(|output| output.read_exact(&mut [0]).is_ok());
+    let seconds = start.elapsed().as_secs_f64();
+    window.wait()?;
+    has_presented.then_some(seconds).ok_or_else(|| Error::failed("the bare window did not open"))
 }
 
 /// A playground, and a user who trusts its modules.

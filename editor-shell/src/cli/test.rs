@@ -41,7 +41,7 @@ pub fn perform(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Re
     }
     if results.is_empty() {
         return Err(Error::not_found(format!("{} has no tests", path.display()))
-            .with_hint("put a script under a `test` hat, from the Tests category"));
+            .with_hint("put a script under a `when-test` hat, from the Tests category"));
     }
     let failed = results.iter().filter(|result| result["passed"] == false).count();
     lines.push(format!("{} passed, {failed} failed", results.len() - failed));

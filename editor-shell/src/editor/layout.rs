@@ -60,6 +60,14 @@ impl Layout {
         }
     }
 
+    /// Makes a panel the tab that is seen.
+    pub fn bring_forward(&mut self, panel: &str) {
+        match self {
+            Self::Tabs { panels, active } => *active = panels.iter().position(|open| open == panel).unwrap_or(*active),
+            Self::Split { parts, .. } => parts.iter_mut().for_each(|part| part.bring_forward(panel)),
+        }
+    }
+
     /// Drops panels, and closes up the room that they leave.
     pub fn retain(self, keep: &mut impl FnMut(&str) -> bool) -> Option<Self> {
         match self {

@@ -49,7 +49,7 @@ pub fn unavailable(services: Services, command: &Declared) -> Option<String> {
 impl Menus {
     pub fn read(services: Services, preferences: &Preferences) -> Result<Self> {
         let mut commands: Vec<_> =
-            own::commands()?.into_iter().chain(contributions::read(services.modules)?).map(Rc::new).collect();
+            own::commands(services)?.into_iter().chain(contributions::read(services.modules)?).map(Rc::new).collect();
         commands.sort_by(|a, b| {
             let [a, b] = [a, b].map(|command| (command.value.menu.as_deref().map(rank), command.value.order));
             a.cmp(&b)

@@ -2,7 +2,7 @@
 
 use mortise_sdk::Result;
 use mortise_sdk::api::workbench::DialogKey;
-use mortise_sdk::contributions::{Command, Contributed};
+use mortise_sdk::contributions::{self, Command, Contributed, Panel};
 use serde_json::json;
 
 use super::dialogs::Intent;
@@ -13,19 +13,28 @@ use super::{Editor, Services};
 /// Stands for the module of these commands.
 pub const SHELL: &str = "host";
 
+/// How the name of a command that shows a panel begins. The panel's id follows.
+const SHOW: &str = "editor.show:";
+
 /// A dialog of the shell's that is open.
 pub enum Own {
     Palette(Palette),
     Preferences,
 }
 
-pub fn commands() -> Result<Vec<Contributed<Command>>> {
-    let declared: Vec<Command> = serde_json::from_value(json!([
+pub fn commands(services: Services) -> Result<Vec<Contributed<Command>>> {
+    let mut declared: Vec<Command> = serde_json::from_value(json!([
         { "name": "editor.quit", "title": "Quit", "description": "Closes the editor.", "menu": "File", "order": 100_000, "keys": ["Ctrl+Q"] },
         { "name": "editor.palette", "title": "Commands", "description": "Finds any command by its name.", "menu": "Edit", "order": 100_000, "keys": ["Ctrl+K", "Ctrl+Shift+P"], "icon": "search" },
         { "name": "editor.keys", "title": "Keyboard Shortcuts", "description": "Lists and changes the keys of commands.", "menu": "Edit", "order": 100_001 },
         { "name": "editor.preferences", "title": "Preferences", "description": "Chooses the theme and the size of the interface.", "menu": "Edit", "order": 100_002, "keys": ["Ctrl+Comma"] },
     ]))?;
+    for Contributed { module, value: Panel { name, title, .. } } in contributions::read(services.modules)? {
+        let (name, description) = (format!("{SHOW}{module}:{name}"), format!("Shows this panel of {module}."));
+        declared.push(serde_json::from_value(
+            json!({ "name": name, "title": format!("{title} Panel"), "description": description }),
+        )?);
+    }
     Ok(declared.into_iter().map(|value| Contributed { module: SHELL.to_owned(), value }).collect())
 }
 
@@ -34,6 +43,10 @@ impl Editor {
         self.own = Some(match command.value.name.as_str() {
             _ if command.module != SHELL => return self.pursue(Intent::Run(command)),
             "editor.quit" => return self.pursue(Intent::Quit),
+            name if let Some(panel) = name.strip_prefix(SHOW) => {
+                self.panels.show(panel);
+                return Ok(());
+            }
             "editor.preferences" => Own::Preferences,
             name => Own::Palette(Palette::new(name == "editor.keys")),
         });

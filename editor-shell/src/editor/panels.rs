@@ -230,6 +230,16 @@ impl Panels {
         Ok(())
     }
 
+    /// Opens a panel if it is closed, and brings it to the front.
+    pub fn show(&mut self, id: &str) {
+        if !self.is_open(id) {
+            self.toggle(id);
+        }
+        self.arrangement.layout.iter_mut().for_each(|layout| layout.bring_forward(id));
+        self.is_pending = true;
+        self.note_change();
+    }
+
     fn toggle(&mut self, id: &str) {
         self.arrangement.layout = match self.arrangement.layout.take() {
             Some(layout) if layout.contains(id) => layout.retain(&mut |open| open != id),

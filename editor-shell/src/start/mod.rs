@@ -96,13 +96,17 @@ fn hand_over(project: &Path) -> Result<()> {
 }
 
 impl Screen {
-    /// Draws each template's own scene once, so that a card always shows what it makes.
+    /// Draws each template's own scene once, so that a card always shows what it makes. The viewer's is empty, and
+    /// shelves of things stand in for it.
     fn take_pictures(&mut self, kernel: &Kernel) -> Result<()> {
         let (document, frame) = (kernel.import::<Document>()?, kernel.import::<Frame>()?);
         let (renderer, cameras) = (kernel.import::<Renderer>()?, kernel.import::<Cameras>()?);
         for Card { template, view } in &mut self.cards {
             let Some(scene) = template.scene() else { continue };
             document.load(scene)?;
+            if document.count("transform")? == 0 {
+                document.load(include_bytes!("shelves.scene.json"))?;
+            }
             frame.prepare(0.0, 0)?;
             let camera = cameras.active()?.map_or_else(|| cameras.overview(), Ok)?;
             let height = (PICTURE_WIDTH as f32 / ASPECT) as u32;

@@ -239,7 +239,7 @@ fn the_definitions_and_textures_of_the_corpus_are_read() {
     for (name, count) in [("lq_dev_legacy.wad", 396), ("hl_currents.wad", 6)] {
         assert_eq!(desk.mortise(&["info", text_of(&folder.join(name)), "--json"]).json()["textures"], count);
         desk.write("cut.wad", &fs::read(folder.join(name)).unwrap()[..900]);
-        desk.mortise(&["info", "cut.wad"]).refused(&["outside the file"]);
+        desk.mortise(&["info", "cut.wad"]).refused(&["ends at 900"]);
     }
 }
 

@@ -94,8 +94,8 @@ fn a_module_placed_as_a_component_brings_its_loader_and_plays_alike() {
     let desk = Desk::with_game();
     desk.copy(&checkout("examples/modules/spin"), "game/spin");
     desk.edit("game/assets/main.scene.json", r#""camera": {}"#, r#""camera": {}, "spin": {}"#);
-    for module in ["\"mortise/wasm-host\"", "\"mortise/measure\""] {
-        desk.edit("game/mortise.toml", module, &format!("# {module}"));
+    for module in ["wasm-host", "measure", "blp", "m2", "wmo", "adt"].map(|name| format!("\"mortise/{name}\"")) {
+        desk.edit("game/mortise.toml", &module, &format!("# {module}"));
     }
     desk.want(r#""example/spin" = { path = "spin", placement = "native" }"#);
     let native = play(&desk, "game", "30", &["--trust-all"]);

@@ -97,3 +97,13 @@ fn the_example_projects_have_current_locks() {
         assert!(!plan.changed, "run `mortise sync` in {}", folder.display());
     }
 }
+
+#[test]
+fn the_first_user_of_a_slot_brings_its_usual_provider() {
+    let desk = Desk::new();
+    desk.mortise(&["new", "game", "--template", "empty"]).success();
+    let added = |module| desk.mortise_in("game", &["add", module, "--json"]).json()["added"].to_string();
+    assert!(added("mortise/block-canvas").contains("mortise/blocks-jit"));
+    assert!(added("mortise/physics-basic").contains("mortise/physics-basic"));
+    assert!(!added("mortise/character").contains("rapier"));
+}

@@ -16,7 +16,7 @@ fn studio() -> Studio {
     studio.delete("game");
     studio.write("game/.gitignore", "");
     studio.run("new .");
-    studio.run("remove mortise/viewport");
+    studio.run("remove mortise/viewport mortise/block-canvas");
     studio.delete("game/.mortise");
     studio
 }

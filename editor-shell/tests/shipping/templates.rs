@@ -22,7 +22,7 @@ fn each_built_in_template_plays_with_its_own_modules() -> Result<()> {
     }
     studio.mortise("new plain")?;
     assert_eq!(studio.read("plain/mortise.lock")?, studio.read("level/mortise.lock")?);
-    studio.refused("new other --template racing", &["racing", "level, game, blocks, greybox, empty"])?;
+    studio.refused("new other --template racing", &["racing", "level, game, blocks, greybox, viewer, empty"])?;
     assert!(!studio.path("other").exists());
     Ok(())
 }

@@ -20,7 +20,7 @@ fn the_start_screen_makes_a_project_and_lists_it_the_next_time() -> Result<()> {
     let mut editor = launch(&studio, "")?;
     editor.save_screenshot("start-first")?;
     let gallery = editor.widget("gallery")?;
-    editor.click_at(gallery.at(0.8, 0.35))?;
+    editor.click_at(gallery.at(0.86, 0.35))?;
     editor.wait_for_text("template", "Empty")?;
     editor.fill("folder", "taken")?;
     editor.click("Create Project")?;

@@ -7,6 +7,8 @@ use anyhow::Result;
 use mortise_samples::{blp, game, pak};
 use mortise_testing::desktop::{Desktop, Editor};
 
+use crate::session::Session;
+
 fn find(editor: &mut Editor, words: &str, name: &str) -> Result<String> {
     editor.fill("archives > search", words)?;
     let row = format!("archives > {name}");
@@ -74,4 +76,36 @@ fn a_data_folder_is_browsed_previewed_and_exported() -> Result<()> {
     editor.right_click(&broken)?;
     editor.click("Export as PNG or GLB")?;
     Ok(editor.wait_for("the export", |_| Ok(folder.path().join("exports/Textures/Broken.png").exists()))?)
+}
+
+#[test]
+fn a_project_mounts_a_folder_and_places_a_model_from_it() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mortise = || {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mortise"));
+        command.current_dir(&folder).env("MORTISE_HOME", folder.path().join("home"));
+        command
+    };
+    assert!(mortise().args(["new", "."]).output()?.status.success());
+    mortise_samples::write(folder.path(), &vec![("Data/pak0.pak".to_owned(), pak(&game()))])?;
+    let mut session = Session::of(Desktop::new()?.launch(&mut mortise())?)?;
+    let editor = &mut session.editor;
+    for panel in ["Archives", "Details", "Preview"] {
+        editor.menu("Window", panel)?;
+    }
+    editor.fill("archives > mount", "Data")?;
+    let knight = find(editor, "knight.m2", "character/knight/knight.m2")?;
+    editor.click("details > 1802")?;
+    // The courtyard's grass is no part of the preview.
+    assert_eq!(coloured(editor, 1)?, 0);
+    editor.click("details > Add to Scene")?;
+    editor.click("tabs > Viewport")?;
+    assert_eq!(session.field("Knight", "model", "variants")?, serde_json::json!(["1802"]));
+
+    let (row, ground) = (session.editor.widget(&knight)?.center(), session.in_viewport(0.4, 0.8)?);
+    session.editor.drag(row, ground.into())?;
+    let uses = session.run("asset.uses path=archive://Character/Knight/Knight.m2")?;
+    assert_eq!(uses["uses"].as_array().map(Vec::len), Some(2));
+    assert!(fs::read_to_string(folder.path().join("mortise.toml"))?.contains(r#"mounts = ["Data"]"#));
+    Ok(session.editor.save_screenshot("archives-placed")?)
 }

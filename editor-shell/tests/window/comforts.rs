@@ -14,6 +14,11 @@ fn commands_are_found_rebound_and_themed_and_that_is_remembered() -> Result<()> 
     session.editor.save_screenshot("comforts-palette")?;
     session.editor.type_text("yl\n")?;
     session.editor.wait_for_text("inspector > name", "Cylinder")?;
+    session.editor.key("ctrl+k")?;
+    session.editor.type_text("archives panel\n")?;
+    session.editor.wait_for_words("archives", "No archive is mounted")?;
+    session.editor.key("ctrl+k")?;
+    session.editor.type_text("outliner panel\n")?;
 
     session.editor.menu("Edit", "Keyboard Shortcuts")?;
     session.editor.type_text("add cone\n")?;

@@ -55,8 +55,11 @@ fn keys_and_the_mouse_play_the_game_and_a_recording_plays_it_again() -> Result<(
     session.enter("entity.pose wwwww")?;
     assert!(session.position("player")?.z.abs() < 1e-4, "typing in the console is not for the game");
 
+    session.run("select.id id=crate")?;
     session.editor.click("tabs > Viewport")?;
     hold(&mut session, "w")?;
+    // This is the game's key now, so the crate is still there further on.
+    session.editor.key("Delete")?;
     session.editor.press(mortise_testing::desktop::Button::Primary)?;
     session.editor.release(mortise_testing::desktop::Button::Primary)?;
     pass_frames(&mut session)?;

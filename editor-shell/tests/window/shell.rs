@@ -168,6 +168,8 @@ fn unsaved_changes_are_never_dropped_unasked() -> Result<()> {
 fn the_layout_is_kept_and_follows_the_projects_modules() -> Result<()> {
     let project = Project::new()?;
     for panel in [
+        "archive-tree",
+        "block-canvas",
         "browser",
         "brush-tools",
         "entity-tools",
@@ -176,6 +178,7 @@ fn the_layout_is_kept_and_follows_the_projects_modules() -> Result<()> {
         "modules",
         "physics-panel",
         "prefabs",
+        "preview",
         "problems",
         "profiler",
         "terrain-tools",

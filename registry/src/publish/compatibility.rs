@@ -31,6 +31,7 @@ struct WitPackage {
 }
 
 impl Contract {
+    /// Reads the WIT files that its manifest lists.
     pub fn of(package: &Package) -> Result<Self> {
         let Manifest { name, version, exports, files, .. } = package.manifest.clone();
         let mut packages = BTreeMap::new();

@@ -8,6 +8,7 @@ use std::path::Path;
 use mortise_manifest::{Manifest, ModuleName};
 use mortise_runtime::{Context, Error, ErrorKind, Result};
 
+pub use self::compatibility::Contract;
 use crate::signing::Signature;
 use crate::sources::{Entry, Registry, Release};
 use crate::store::Sealed;
@@ -38,7 +39,7 @@ pub fn publish(
         return Err(Error::invalid(format!("{} holds no built code", package.folder.display()))
             .with_hint("build it with `mortise module build`"));
     }
-    let own = compatibility::Contract::of(package)?;
+    let own = Contract::of(package)?;
     let scratch = store.scratch()?;
     let file = scratch.join("package.zip");
     write_signed(package, key, &scratch.join(Signature::FILE), &file)?;
@@ -81,7 +82,7 @@ fn contract_of(
     store: &Store,
 ) -> Result<compatibility::Contract> {
     let package = registry.fetch(name, &release.version, &registry.pin(release), store, &mut |_| Ok(()));
-    compatibility::Contract::of(&package.within("comparing interfaces")?)
+    Contract::of(&package.within("comparing interfaces")?)
 }
 
 /// Whether `release` may join the module's others.

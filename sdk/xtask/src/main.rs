@@ -50,6 +50,12 @@ enum Task {
         #[arg(long)]
         json: bool,
     },
+    /// Feeds the parsers damaged input, and reports any panic, crash or hang
+    #[command(disable_help_flag = true)]
+    Fuzz {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
     /// Leaves a relocatable install in target/dist, and a zip of it in target
     Dist {
         /// For the installer's build: a folder of its own, in place of target
@@ -92,9 +98,13 @@ fn perform(task: Task, workspace: &Workspace) -> Result<ExitCode> {
             status
         }
         Task::Bench { name, json } => {
-            bundle(workspace, &["mortise-bench"], Some(Toolchain::obtain(&workspace.root)?))?;
+            bundle(workspace, &["mortise-bench", "bare-window"], Some(Toolchain::obtain(&workspace.root)?))?;
             let mut bench = Command::new(workspace.program("mortise-bench"));
             hand_over(bench.current_dir(&workspace.root).args(name).args(json.then_some("--json")))
+        }
+        Task::Fuzz { arguments } => {
+            bundle(workspace, &["mortise-fuzz"], Some(Toolchain::obtain(&workspace.root)?))?;
+            hand_over(Command::new(workspace.program("mortise-fuzz")).args(arguments))
         }
         Task::Dist { out } => {
             workspace.build(&[])?;

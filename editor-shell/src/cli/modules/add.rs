@@ -114,6 +114,7 @@ pub fn module(mut work: Work, mut entry: Entry) -> Result<Report> {
         }
         work.draft.set_module(&name, Some(&wanted));
     }
+    work.fill_new_slots()?;
     work.finish(&format!("add {name}"))
 }
 

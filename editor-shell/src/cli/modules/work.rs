@@ -74,6 +74,35 @@ impl<'a> Work<'a> {
         Planner { bundle, store, access, moved, accepted_keys }.plan_from(&self.project()?, self.pins.clone())
     }
 
+    /// Adds the usual provider of each empty slot that the drafted modules are the first to use, such as a physics
+    /// backend for physics. A slot is an interface that the bundle has an alternative for.
+    pub fn fill_new_slots(&mut self) -> Result<()> {
+        // A draft that cannot be planned yet is explained when it is carried out.
+        let Ok(plan) = self.plan() else { return Ok(()) };
+        let is_new = |name: &ModuleName| {
+            self.present.as_ref().is_some_and(|lock| lock.modules.iter().all(|it| it.name != *name))
+        };
+        let bundled = Vec::from_iter(self.bundle.packages()?.into_iter().map(|package| package.manifest));
+        let providers = |name: &str, alternative| {
+            bundled.iter().filter(|it| it.alternative == alternative && it.exports.contains_key(name)).count()
+        };
+        for usual in bundled.iter().filter(|it| !it.alternative) {
+            let slots = Vec::from_iter(
+                usual.exports.keys().filter(|name| providers(name, false) == 1 && providers(name, true) > 0),
+            );
+            let is_filled =
+                plan.packages.values().any(|it| slots.iter().any(|slot| it.manifest.exports.contains_key(*slot)));
+            let users = Vec::from_iter(
+                plan.packages.iter().filter(|(_, it)| slots.iter().any(|slot| it.manifest.imports.contains_key(*slot))),
+            );
+            if !is_filled && !users.is_empty() && users.iter().all(|(name, _)| is_new(name)) {
+                let version = Some(add::compatible_with(&usual.version)?);
+                self.draft.set_module(&usual.name, Some(&Wanted { version, ..Wanted::default() }));
+            }
+        }
+        Ok(())
+    }
+
     /// Lets a module's pin move.
     pub fn release(&mut self, module: &ModuleName) {
         self.moved.insert(module.clone());

@@ -171,8 +171,12 @@ impl Blocks {
         self.imports.clock.now().map(|time| time.playing && self.session == Some(time.session))
     }
 
+    /// Only an entity's first faults are given, since saying where one is means reading its script.
     fn check(&self) -> Result<Vec<Fault>> {
-        if self.imports.document.count(Record::NAME)? == 0 { Ok(Vec::new()) } else { self.imports.block_vm.check() }
+        let all =
+            if self.imports.document.count(Record::NAME)? == 0 { Vec::new() } else { self.imports.block_vm.check()? };
+        let by_entity = all.chunk_by(|one, other| one.spot.entity == other.spot.entity);
+        Ok(by_entity.flat_map(|faults| faults.iter().take(MOST_FAULTS)).cloned().collect())
     }
 }
 

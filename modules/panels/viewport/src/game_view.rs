@@ -18,6 +18,8 @@ pub struct GameView {
     pub is_offered: bool,
     /// The panel was drawn in this frame, with the pointer over the picture.
     pub has_pointer: bool,
+    /// The keys are the game's, so the editor's plain bindings rest.
+    pub has_keys: bool,
 }
 
 impl GameView {
@@ -33,8 +35,8 @@ impl GameView {
         let (input, camera) = (imports.input.get(), if time.playing { imports.cameras.active()? } else { None });
         let is_played = || input.map_or(Ok(false), |input| input.is_used());
         let is_on = camera.is_some() && self.choice.map_or_else(is_played, Ok)?;
-        let has_pointer = std::mem::take(&mut self.has_pointer);
-        input.map_or(Ok(()), |input| input.set_focused(is_on && has_pointer))?;
+        self.has_keys = std::mem::take(&mut self.has_pointer) && is_on;
+        input.map_or(Ok(()), |input| input.set_focused(self.has_keys))?;
         self.is_offered = camera.is_some();
         Ok(std::mem::replace(&mut self.camera, camera.filter(|_| is_on)).is_some() != is_on)
     }

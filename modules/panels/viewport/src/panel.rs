@@ -20,6 +20,9 @@ impl panel::Provider for Viewport {
         let Imports { ui, host, .. } = self.imports;
         self.tools.follow_modules(&self.imports)?;
         self.tools.describe(&self.imports)?;
+        if self.game.has_keys {
+            ui.next_focus()?;
+        }
         let (canvas, dropped) = (ui.begin_canvas("viewport")?, ui.take_drop("asset")?);
         if canvas.size.min_element() >= 1.0 {
             self.size = canvas.size;

@@ -361,6 +361,9 @@ impl ui::Provider for Interface {
     }
 
     fn begin_canvas(&mut self, id: &str) -> Result<Canvas> {
+        let mut takes_keys = false;
+        self.option(|next| takes_keys = next.focus)?;
+        self.memory.canvas_has_keys |= takes_keys;
         let id = self.begin(id, Kind::Canvas)?;
         let canvas = match (self.replies.take(id), self.replies.measured(id)) {
             (Some(Reply::Canvas(canvas)), _) => canvas,

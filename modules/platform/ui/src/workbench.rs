@@ -81,7 +81,7 @@ impl Interface {
         let has_dialog = self.egui.memory(|memory| memory.top_modal_layer().is_some());
         if has_dialog || self.egui.any_popup_open() || self.egui.input(|input| input.pointer.any_down()) {
             Attention::Taken
-        } else if self.egui.text_edit_focused() {
+        } else if self.egui.text_edit_focused() || self.memory.canvas_has_keys {
             Attention::TextField
         } else {
             Attention::Free
@@ -165,6 +165,7 @@ impl workbench::Provider for Interface {
         window.pixels_per_point *= self.input.scale;
         self.input.read(self.imports.window)?;
         let mut step = self.input.step(self.attention());
+        self.memory.canvas_has_keys = false;
         step.events.extend(self.clipboard_event(&step.events));
         let composition = if self.caret.is_some() { self.imports.window.composition()? } else { String::new() };
         self.memory.fallbacks.note(&composition);

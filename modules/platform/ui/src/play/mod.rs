@@ -35,6 +35,8 @@ pub struct Memory {
     pub pointer_shape: Option<CursorIcon>,
     /// A field reported its text in this frame.
     pub committed: bool,
+    /// A canvas asked for the keyboard in the last frame, and keeps the keys that a text field would.
+    pub canvas_has_keys: bool,
     /// Keys are held over a canvas, which needs frames to act on them.
     pub canvas_holds_keys: bool,
     /// The fields that are being typed in.
