@@ -39,14 +39,20 @@ const LINES: [&str; 18] = [
     "blocks.set id=scene text='when-start; forever { wait(0.1) }'",
 ];
 
-/// In megabytes. The code of retired libraries is backed by their files, and so is not counted.
+/// In megabytes: the heaps and stacks. What a library maps from its file is left out, since retired ones stay loaded.
 fn private_memory() -> Result<f64> {
-    let status = fs::read_to_string("/proc/self/status").within("this benchmark needs Linux")?;
-    let kilobytes =
-        status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse::<f64>().ok());
-    kilobytes
-        .map(|kilobytes| kilobytes / 1e3)
-        .ok_or_else(|| Error::failed("the system does not say how much memory is used"))
+    let maps = fs::read_to_string("/proc/self/smaps").within("this benchmark needs Linux")?;
+    let (mut is_of_file, mut kibibytes) = (false, 0.0);
+    for line in maps.lines() {
+        match Vec::from_iter(line.split_whitespace())[..] {
+            ["Anonymous:", size, _] if !is_of_file => {
+                kibibytes += size.parse::<f64>().map_err(|_| Error::failed(line))?
+            }
+            [addresses, _, _, _, inode, ..] if !addresses.ends_with(':') => is_of_file = inode != "0",
+            _ => {}
+        }
+    }
+    Ok(kibibytes * 1024.0 / 1e6)
 }
 
 /// False if the command was refused, as an edit may be.
@@ -65,10 +71,18 @@ fn perform(workshop: &Workshop, line: &str) -> Result<bool> {
 }
 
 pub fn run() -> Result<Vec<Measurement>> {
+    let (memory, [commands, reloads, swaps]): (Vec<f64>, [usize; 3]) = crate::editing::on_desktop("soak")?;
+    eprintln!("{commands} commands took effect, with {reloads} reloads and {swaps} swaps; megabytes: {memory:.1?}");
+    Ok(vec![Measurement { name: "soak", ours: memory[memory.len() - 1], baseline: memory[0], unit: "MB", target: 1.1 }])
+}
+
+/// The memory after each round, and how many commands, reloads and swaps there were.
+pub fn measure() -> Result<(Vec<f64>, [usize; 3])> {
     let mut workshop = Workshop::new("native", NATIVE_TARGET)?;
     let backends = ["mortise/physics-rapier", "mortise/physics-basic", "mortise/physics-jolt"];
     let backends = Vec::from_iter(backends.into_iter().filter(|name| mortise_testing::is_bundled(name)));
-    workshop.playground.want(backends.iter().map(|name| (name.to_string(), "\"0.1\"".to_owned())))?;
+    let wanted = backends.iter().chain(&["mortise/brush-tools", "mortise/blocks", "mortise/blocks-jit"]);
+    workshop.playground.want(wanted.map(|name| (name.to_string(), "\"0.1\"".to_owned())))?;
     let file = workshop.playground.folder().join(Project::FILE);
     let project = fs::read_to_string(&file)?;
     let (mut random, mut memory, mut counts) = (fastrand::Rng::with_seed(11), Vec::new(), [0; 3]);
@@ -96,9 +110,5 @@ pub fn run() -> Result<Vec<Measurement>> {
     if let Some(status) = statuses.iter().find(|status| matches!(status.state, State::Restarting | State::Disabled)) {
         return Err(Error::failed(format!("`{}` did not last: {}", status.module, status.reason)));
     }
-    eprintln!(
-        "{} commands took effect, with {} reloads and {} swaps; megabytes: {memory:.1?}",
-        counts[0], counts[1], counts[2]
-    );
-    Ok(vec![Measurement { name: "soak", ours: memory[memory.len() - 1], baseline: memory[0], unit: "MB", target: 1.1 }])
+    Ok((memory, counts))
 }

@@ -157,6 +157,9 @@ impl Core {
         order.sort_by_key(|module| module.is_pinned());
         self.workers.dismiss();
         order.into_iter().for_each(Module::stop);
+        // The records stay for ever, so they let go of the manifests, which are most of their size.
+        self.plan.take();
+        (0..).map_while(|id| self.module(id)).for_each(|module| drop(module.package.take()));
     }
 }
 

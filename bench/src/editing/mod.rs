@@ -39,6 +39,7 @@ fn boxes(count: usize) -> Vec<u8> {
 pub fn serve() -> Option<Result<()>> {
     let seconds = match std::env::var(ON_DESKTOP).ok()?.as_str() {
         "canvas" => canvas::measure().map(|seconds| json!(seconds)),
+        "soak" => crate::soak::measure().map(|figures| json!(figures)),
         "tree" => tree::measure().map(|seconds| json!(seconds)),
         _ => entities::measure().map(|seconds| json!(seconds)),
     };
@@ -46,7 +47,7 @@ pub fn serve() -> Option<Result<()>> {
 }
 
 /// The panels need a window, and a process has to be started on the display that it opens one on.
-fn on_desktop<T: DeserializeOwned>(what: &str) -> Result<T> {
+pub fn on_desktop<T: DeserializeOwned>(what: &str) -> Result<T> {
     let desktop = Desktop::with_size(1600, 900)?;
     let output = desktop.prepare(Command::new(std::env::current_exe()?).env(ON_DESKTOP, what)).output()?;
     serde_json::from_slice(&output.stdout).map_err(|_| Error::failed(String::from_utf8_lossy(&output.stderr)))

@@ -1,6 +1,7 @@
 //! The editor's kernel, kept in step with the project's files and with the user's grants.
 
 mod builds;
+mod trial;
 mod watcher;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use mortise_sdk::{Context, Error, Result};
 
 use self::builds::Builds;
 pub use self::builds::News;
+use self::trial::Trial;
 use self::watcher::Watcher;
 use crate::cli::session::Session;
 use crate::editor;
@@ -37,6 +39,7 @@ pub(crate) enum Arrangement {
 /// The modules of an open editor. Call [`Self::poll`] between frames to have them follow the project.
 pub struct Live {
     kernel: Rc<Running>,
+    trial: Trial,
     session: Session,
     consent: Consent,
     watcher: Watcher,
@@ -60,11 +63,11 @@ impl Live {
     pub(crate) fn start(session: Session, consent: Consent, echo: Option<Level>) -> Result<Self> {
         let Session { plan, locations, .. } = &session;
         let mut admission = Admission::of(plan, locations, &consent)?;
-        let (mut arrangements, mut vital_suspects) = (BTreeMap::new(), Vec::new());
+        let (trial, mut arrangements, mut vital_suspects) = (Trial::new(locations)?, BTreeMap::new(), Vec::new());
         for suspect in trail::take_crashes(locations).into_iter().filter(|name| plan.packages.contains_key(name)) {
             let mut without = admission.clone();
             without.leave_out(std::slice::from_ref(&suspect), plan);
-            if check_viable(&without.lock, locations).is_ok() {
+            if trial.check_viable(&without.lock).is_ok() {
                 admission = without;
                 arrangements.insert(suspect, Arrangement::Suspected);
             } else {
@@ -82,8 +85,18 @@ impl Live {
         let (kernel, builds, watcher) =
             (Rc::new(Running::new(kernel, locations, &lock, plan)), Builds::of(&lock, plan), Watcher::new());
         let read = session.planned;
-        let mut live =
-            Self { kernel, session, consent, watcher, builds, failure: None, requests, arrangements, vital_suspects };
+        let mut live = Self {
+            kernel,
+            trial,
+            session,
+            consent,
+            watcher,
+            builds,
+            failure: None,
+            requests,
+            arrangements,
+            vital_suspects,
+        };
         live.watch(read);
         Ok(live)
     }
@@ -161,15 +174,15 @@ impl Live {
             self.session.plan = Session::plan_project(project, locations)?;
         }
         let lock = self.admit()?;
-        let Session { plan, locations, .. } = &self.session;
+        let plan = &self.session.plan;
         if plan.changed {
-            self.session.check()?;
+            self.trial.check_sound(&plan.lock)?;
         }
         let builds = Builds::of(&lock, plan);
         let mut news = News::default();
         if builds != self.builds {
             if !builds.fit_as(&self.builds) {
-                check_viable(&lock, locations).within("the editor could not go on")?;
+                self.trial.check_viable(&lock).within("the editor could not go on")?;
             }
             let refusals = self.kernel.update(&lock)?;
             self.kernel.note_modules(&lock, plan);
@@ -242,9 +255,4 @@ impl Live {
         packages
             .flat_map(|package| package.manifest.artifacts.values().map(|artifact| package.folder.join(&artifact.file)))
     }
-}
-
-/// Checks that a lock has all that the editor itself calls. No code runs.
-fn check_viable(lock: &Lock, locations: &Locations) -> Result<()> {
-    editor::check(&Kernel::start(lock, locations, &Options { facilities: FACILITIES.into(), echo: None })?)
 }

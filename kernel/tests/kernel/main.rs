@@ -3,6 +3,7 @@
 mod calls;
 mod faults;
 mod linking;
+mod memory;
 mod profiling;
 mod rogue;
 mod starting;

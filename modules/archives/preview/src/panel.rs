@@ -78,6 +78,7 @@ impl Preview {
             }
             Some((None, Some(_))) => {
                 self.draw_model(canvas)?;
+                fill(ui, Vec2::Y * (canvas.size.y - 3.0 * MARGIN), canvas.size, BACKDROP.with_alpha(0.8))?;
                 say(
                     Vec2::Y,
                     "Drag: orbit, with Shift: pan  ·  Wheel: zoom  ·  Right drag + WASD: fly  ·  F: frame",
