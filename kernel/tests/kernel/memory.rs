@@ -1,5 +1,7 @@
 //! What a kernel keeps for ever is small, and does not grow with its work.
 
+#![expect(unsafe_code, reason = "an allocator that counts")]
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
