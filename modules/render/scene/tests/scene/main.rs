@@ -181,18 +181,20 @@ fn play_and_stop_reload_nothing_a_lost_device_everything_and_nothing_leaks() -> 
     let (front, clock) = (camera(Vec3::Z * 8.0, Vec3::ZERO), studio.rig.import::<Clock>()?);
     let (before, held) = (studio.photo("before-play", front)?, live(&studio)?);
     let made = studio.figures(["resources-created", "pipelines-compiled"])?;
+    // Each frame in flight holds a buffer for its uploads, so the figure is exact only if no two overlap.
+    let whole_frame = || studio.rig.frame().and_then(|()| studio.renderer.finish());
     let mut bytes = Vec::new();
     for round in 0..100 {
-        studio.play(2)?;
+        clock.play()?;
+        (0..2).try_for_each(|_| whole_frame())?;
         if round % 20 == 0 {
             studio.photo("behind", camera(Vec3::Z * 45.0, Vec3::Z * 50.0))?;
         }
         clock.stop()?;
-        studio.rig.frame()?;
-        studio.renderer.finish()?;
+        whole_frame()?;
         bytes.extend(studio.figures(["bytes"])?);
     }
-    assert!(bytes[99] > 0 && bytes[99] <= bytes[19], "{bytes:?}");
+    assert!(bytes[0] > 0 && bytes.iter().all(|after| *after == bytes[0]), "{bytes:?}");
     assert_eq!((live(&studio)?, studio.figures(["resources-created", "pipelines-compiled"])?), (held, made));
     let after = studio.photo("after-stop", front)?;
     assert!(after.pixels == before.pixels);
