@@ -7,7 +7,7 @@ use anyhow::Result;
 use mortise_samples::{blp, game, pak};
 use mortise_testing::desktop::{Desktop, Editor};
 
-use crate::session::Session;
+use crate::session::{Session, mortise_in};
 
 fn find(editor: &mut Editor, words: &str, name: &str) -> Result<String> {
     editor.fill("archives > search", words)?;
@@ -81,11 +81,7 @@ fn a_data_folder_is_browsed_previewed_and_exported() -> Result<()> {
 #[test]
 fn a_project_mounts_a_folder_and_places_a_model_from_it() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let mortise = || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mortise"));
-        command.current_dir(&folder).env("MORTISE_HOME", folder.path().join("home"));
-        command
-    };
+    let mortise = || mortise_in(&folder);
     assert!(mortise().args(["new", "."]).output()?.status.success());
     mortise_samples::write(folder.path(), &vec![("Data/pak0.pak".to_owned(), pak(&game()))])?;
     let mut session = Session::of(Desktop::new()?.launch(&mut mortise())?)?;

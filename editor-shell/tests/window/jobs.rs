@@ -1,19 +1,16 @@
 //! Background jobs in the status bar.
 
 use std::fs;
-use std::process::Command;
 
 use anyhow::Result;
 use mortise_testing::desktop::Desktop;
 
+use crate::session::mortise_in;
+
 #[test]
 fn a_job_shows_its_progress_and_can_be_cancelled() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let mortise = || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mortise"));
-        command.current_dir(&folder).env("MORTISE_HOME", folder.path().join("home"));
-        command
-    };
+    let mortise = || mortise_in(&folder);
     assert!(mortise().args(["new", "."]).output()?.status.success());
     // Checking all of these would take minutes: a file that fails is never cached, and this one fails only at its end.
     let first = folder.path().join("assets/0.png");

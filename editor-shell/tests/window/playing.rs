@@ -2,23 +2,18 @@
 //! the project while it runs.
 
 use std::fs;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use mortise_testing::desktop::Desktop;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::session::Session;
+use crate::session::{Session, mortise_in};
 
 /// The editor on a new game with a floor, a crate on a rope and a third-person player, whose id it gives.
 fn game() -> Result<(TempDir, Session, String)> {
     let folder = tempfile::tempdir()?;
-    let mortise = || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mortise"));
-        command.current_dir(&folder).env("MORTISE_HOME", folder.path().join("home"));
-        command
-    };
+    let mortise = || mortise_in(&folder);
     ensure!(mortise().args(["new", ".", "--template", "game"]).output()?.status.success());
     let entity = |id: &str, components| json!({ "id": id, "name": id, "components": components });
     let floor = json!({ "transform": { "position": [0, -0.5, 0], "scale": [400, 1, 400] }, "shape": { "pattern": "checker" }, "collider": {} });

@@ -1,7 +1,7 @@
 //! An editor on a temporary folder, and the steps that several tests take in it.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +11,13 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const YARD: &str = include_str!("fixtures/yard.scene.json");
+
+/// The program, to be run in `folder`, with its per-user state there too.
+pub fn mortise_in(folder: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mortise"));
+    command.current_dir(&folder).env("MORTISE_HOME", folder.as_ref().join("home"));
+    command
+}
 
 pub struct Session {
     pub editor: Editor,

@@ -30,9 +30,7 @@ impl Project {
     }
 
     fn mortise(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mortise"));
-        command.env("MORTISE_HOME", self.path("home")).current_dir(self.0.path());
-        command
+        crate::session::mortise_in(&self.0)
     }
 
     fn remove_module(&self, name: &str) -> Result<()> {
