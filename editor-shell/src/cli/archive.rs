@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use mortise_kernel::Kernel;
-use mortise_manifest::Facility;
+use mortise_manifest::{Facility, ModuleName};
 use mortise_player::paths;
 use mortise_player::report::Report;
 use mortise_sdk::api::archives::{Archives, Mounted};
@@ -159,8 +159,8 @@ fn list(kernel: &Kernel, text: &str, is_json: bool) -> Result<Report> {
 }
 
 /// Reads every file, and imports those that some module can.
-pub fn check(path: &Path, consent: &Consent) -> Result<Report> {
-    let kernel = Session::of_archives(path, &[])?.start(&[], &[], consent, None)?;
+pub fn check(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Report> {
+    let kernel = Session::of_archives(path, &[])?.start(&[], uses, consent, None)?;
     let (listing, files, assets) = (Listing::of(&kernel)?, kernel.import::<Files>()?, kernel.import::<Assets>()?);
     let importers = contributions::read::<Importer>(kernel.import()?)?;
     let mut problems = Vec::from_iter(listing.failures().map(|(path, error)| (path, error.clone())));

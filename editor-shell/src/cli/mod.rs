@@ -171,7 +171,7 @@ fn perform(command: Command, json: bool, consent: &Consent) -> Result<Report, Fa
             let kernel = session.start(&flags.facilities(), &flags.uses, consent, Level::Info)?;
             mortise_player::play_on(&kernel, session.file.as_deref(), &flags)?
         }
-        Command::Check { path, .. } if Session::is_archives(&path)? => archive::check(&path, consent)?,
+        Command::Check { path, uses } if Session::is_archives(&path)? => archive::check(&path, &uses, consent)?,
         Command::Check { path, uses } => check::perform(&path, &uses, consent)?,
         Command::Test { path, uses } => test::perform(&path, &uses, consent)?,
         Command::Compare(arguments) => compare::perform(&arguments, consent)?,

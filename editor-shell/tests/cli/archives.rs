@@ -63,6 +63,7 @@ fn check_loads_everything_and_names_what_fails() {
         report["problems"].as_array().unwrap().iter().filter_map(|it| it["file"].as_str()?.rsplit('/').next()),
     );
     assert_eq!(names, ["pak1.pak", "Leaves.blp", "Hut.wmo", "Tree.m2"]);
+    desk.mortise(&["check", "Data", "--use", "acme/absent"]).refused(&["--use acme/absent"]);
 }
 
 #[test]
