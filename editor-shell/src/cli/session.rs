@@ -145,10 +145,15 @@ impl Session {
             paths::for_module(path)
         };
         let lists = lists.iter().map(|list| existing(list)).collect::<Result<Vec<_>>>()?;
-        let settings = self.plan.lock.settings.entry(ARCHIVES.parse().map_err(Error::invalid)?).or_default();
+        let settings = self.settings_of(ARCHIVES)?;
         settings.insert("mounts".to_owned(), vec![existing(path)?].into());
         settings.extend((!lists.is_empty()).then(|| ("lists".to_owned(), lists.into())));
         Ok(self)
+    }
+
+    /// A module's settings, to change for this run only.
+    pub fn settings_of(&mut self, module: &str) -> Result<&mut toml::Table> {
+        Ok(self.plan.lock.settings.entry(module.parse().map_err(Error::invalid)?).or_default())
     }
 
     /// Every built-in module, for another editor's project file, whatever its name. The formats that have such files are told of it.

@@ -18,7 +18,8 @@ use super::session::Session;
 use crate::trust::Consent;
 
 pub fn perform(path: &Path, uses: &[ModuleName], consent: &Consent) -> Result<Report> {
-    let session = Session::open(path)?;
+    let mut session = Session::open(path)?;
+    session.settings_of("mortise/storage")?.insert("fresh-saves".to_owned(), true.into());
     let (kernel, mut results, mut lines) = (session.start(&[], uses, consent, Level::Warning)?, Vec::new(), Vec::new());
     kernel.import::<Frame>()?.check()?;
     for scene in scenes_in(&session, &kernel)? {

@@ -48,6 +48,20 @@ fn the_language_and_the_modules_blocks_do_what_they_say() {
 }
 
 #[test]
+fn each_test_starts_with_no_saves_and_leaves_the_players_alone() {
+    let desk = Desk::with_blocks();
+    let test = r#"expect(not saves.has("best"), "it was left"); saves.put("best", 1); expect(saves.has("best"), "it was lost")"#;
+    let game = r#"variable("best", 0); when-start; $best = saves.value("best", 0); saves.put("best", 7)"#;
+    let best = || desk.shell("game", &[]).run("play.start\nwait seconds=0.1\nblocks.variables")["best"].clone();
+    desk.put_scripts(game, &[]);
+    assert_eq!(best(), "0");
+    desk.put_scripts(&format!("when-test(\"one\"); {test}\n\nwhen-test(\"two\"); {test}"), &[]);
+    desk.passes();
+    desk.put_scripts(game, &[]);
+    assert_eq!(best(), "7");
+}
+
+#[test]
 fn a_switch_of_scenes_keeps_shared_variables_and_stop_goes_back() {
     let desk = Desk::with_blocks();
     desk.put_scripts(r#"variable("count", 0); when-start; $count += 100"#, &[]);

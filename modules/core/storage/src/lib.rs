@@ -32,6 +32,8 @@ struct Storage {
     player: Folder,
     /// By module and scope, each with the epoch of the instance that opened it.
     shelves: HashMap<(String, u8), (u32, Shelf)>,
+    /// The session that fresh saves belong to.
+    session: u32,
 }
 
 impl Storage {
@@ -45,6 +47,7 @@ impl Storage {
             imports,
             settings,
             shelves: HashMap::new(),
+            session: 0,
         })
     }
 
@@ -56,19 +59,31 @@ impl Storage {
     fn shelf(&mut self, scope: Scope) -> Result<&mut Shelf> {
         let key = self.key(scope)?;
         let epoch = self.imports.monitor.epoch_of(&key.0)?;
+        let is_fresh = scope == Scope::Player && self.settings.fresh_saves;
+        if is_fresh && let Some(clock) = self.imports.clock.get() {
+            let session = clock.now()?.session;
+            if std::mem::replace(&mut self.session, session) != session {
+                self.shelves.retain(|(_, scope), _| *scope != Scope::Player as u8);
+            }
+        }
         if self.shelves.get(&key).is_some_and(|(opened_by, _)| *opened_by != epoch) {
-            self.shelves.remove(&key);
+            self.unstage(key.clone(), epoch);
         }
         let (_, shelf) = match self.shelves.entry(key) {
             Entry::Occupied(open) => open.into_mut(),
             Entry::Vacant(place) => {
                 let folder = if scope == Scope::Project { &self.project } else { &self.player };
                 let module = &place.key().0;
-                let shelf = Shelf::open(folder.file_of(module), self.settings.quota(module))?;
+                let shelf = Shelf::open((!is_fresh).then(|| folder.file_of(module)), self.settings.quota(module))?;
                 place.insert((epoch, shelf))
             }
         };
         Ok(shelf)
+    }
+
+    fn unstage(&mut self, key: (String, u8), epoch: u32) {
+        let kept = self.shelves.remove(&key).and_then(|(_, shelf)| shelf.reverted());
+        self.shelves.extend(kept.map(|shelf| (key, (epoch, shelf))));
     }
 
     /// Play in the editor is refused too, so that a game does not first fail once it is shipped.
@@ -110,7 +125,9 @@ impl storage::Provider for Storage {
     }
 
     fn revert(&mut self, scope: Scope) -> Result<()> {
-        self.shelves.remove(&self.key(scope)?);
+        let key = self.key(scope)?;
+        let epoch = self.imports.monitor.epoch_of(&key.0)?;
+        self.unstage(key, epoch);
         self.shelf(scope).map(drop)
     }
 }

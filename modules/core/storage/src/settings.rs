@@ -10,9 +10,11 @@ use sha2::{Digest, Sha256};
 pub const LONGEST_GAME: usize = 64;
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     pub game: Option<String>,
+    /// The `player` scope is empty at the start of each Play, and never reaches the disk.
+    pub fresh_saves: bool,
     bytes: Option<usize>,
     keys: Option<usize>,
     modules: BTreeMap<String, Caps>,

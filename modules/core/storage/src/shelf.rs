@@ -10,7 +10,8 @@ use crate::format::Entries;
 use crate::settings::{Amount, Quota};
 
 pub struct Shelf {
-    file: KeyFile,
+    /// None if the keys are only ever in memory.
+    file: Option<KeyFile>,
     quota: Quota,
     /// With the staged changes made.
     entries: Entries,
@@ -20,8 +21,8 @@ pub struct Shelf {
 }
 
 impl Shelf {
-    pub fn open(file: KeyFile, quota: Quota) -> Result<Self> {
-        let entries = file.read()?;
+    pub fn open(file: Option<KeyFile>, quota: Quota) -> Result<Self> {
+        let entries = file.as_ref().map(KeyFile::read).transpose()?.unwrap_or_default();
         Ok(Self { file, quota, amount: amount_of(&entries), entries, originals: BTreeMap::new() })
     }
 
@@ -52,24 +53,35 @@ impl Shelf {
         Ok(())
     }
 
+    /// Drops the staged changes. A shelf that has a file goes with them, to be read again.
+    pub fn reverted(mut self) -> Option<Self> {
+        self.file.is_none().then(|| {
+            for (key, original) in std::mem::take(&mut self.originals) {
+                set(&mut self.entries, &key, original.as_deref());
+            }
+            Self { amount: amount_of(&self.entries), ..self }
+        })
+    }
+
     /// Makes the staged changes to the file as it is now. What others wrote stays unseen, so that a
     /// later change that rests on an old value is still caught.
     pub fn commit(&mut self) -> Result<()> {
-        if self.originals.is_empty() {
+        let Some(file) = self.file.as_ref().filter(|_| !self.originals.is_empty()) else {
+            self.originals.clear();
             return Ok(());
-        }
-        let lock = self.file.lock()?;
-        let mut stored = self.file.read()?;
+        };
+        let lock = file.lock()?;
+        let mut stored = file.read()?;
         let before = amount_of(&stored);
         for (key, original) in &self.originals {
             if set(&mut stored, key, self.get(key)) != *original {
                 return Err(Error::new(ErrorKind::Busy, format!("another program has changed the key `{key}`"))
-                    .within(&self.file)
+                    .within(file)
                     .with_hint("call `revert` to see its value, then make the change again"));
             }
         }
         self.quota.allow(before, amount_of(&stored))?;
-        self.file.replace(&stored, &lock)?;
+        file.replace(&stored, &lock)?;
         self.originals.clear();
         Ok(())
     }

@@ -126,3 +126,17 @@ fn saves_follow_a_named_game_and_no_other() -> Result<()> {
     fails(a.keys(PLAYER), ErrorKind::Invalid, "`../up` cannot name a game");
     Ok(())
 }
+
+#[test]
+fn fresh_saves_commit_and_revert_in_memory_alone() -> Result<()> {
+    let pair = Pair::new(Placement::Native)?.with(|rig| rig.settings("mortise/storage", "fresh-saves = true"));
+    let (kernel, a, _) = pair.start()?;
+    a.put(PLAYER, "kept", "1")?;
+    a.commit(PLAYER)?;
+    a.put(PLAYER, "kept", "2")?;
+    a.put(PLAYER, "staged", "3")?;
+    pair.reload(&kernel)?;
+    assert_eq!((a.keys(PLAYER)?, a.get(PLAYER, "kept")?), (vec!["kept".into()], Some("1".into())));
+    assert!(!pair.locations.home.join("saves").exists());
+    Ok(())
+}
