@@ -124,7 +124,7 @@ impl Library {
                 (color.into(), (Vec3::from(values.emission) * color.truncate()).into(), Vec4::ONE);
             values.alpha = if color.w < 1.0 { Alpha::Blend } else { Alpha::Opaque };
         }
-        let mesh = self.meshes.get(kind, |kind| kind.geometry().upload(self.renderer))?;
+        let mesh = self.meshes.get(kind, |kind| kind.upload(self.renderer))?;
         let material = self.material(look, finish, tint)?;
         look.pieces.push(Piece { local, tint, ..Piece::new(mesh, material) });
         Ok(())

@@ -9,6 +9,24 @@ use crate::check;
 
 /// Metres that an orthographic camera sees ahead.
 const ORTHOGRAPHIC_REACH: f32 = 10_000.0;
+/// The `spread` upwards of the narrowest lens that levels of detail are made for: about 0.9 radians.
+const USUAL_SPREAD: f32 = 0.48;
+
+/// From where levels of detail are judged.
+#[derive(Clone, Copy)]
+pub struct Vantage {
+    pub position: Vec3,
+    /// Things count as this many times nearer than they are.
+    pub zoom: f32,
+    /// And never as more than this many metres away.
+    pub farthest: f32,
+}
+
+impl Vantage {
+    pub fn at(position: Vec3) -> Self {
+        Self { position, zoom: 1.0, farthest: f32::MAX }
+    }
+}
 
 /// A checked camera, with the size of its picture.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +69,14 @@ impl Eye {
 
     pub fn forward(&self) -> Vec3 {
         self.rotation * Vec3::NEG_Z
+    }
+
+    /// What is magnified gets the detail that it would have at that size through the usual lens.
+    pub fn vantage(&self) -> Vantage {
+        match self.far {
+            Some(_) => Vantage { farthest: self.spread.y / USUAL_SPREAD, ..Vantage::at(self.position) },
+            None => Vantage { zoom: (USUAL_SPREAD / self.spread.y).max(1.0), ..Vantage::at(self.position) },
+        }
     }
 
     /// What blended things are sorted by.

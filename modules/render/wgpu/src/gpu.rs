@@ -1,6 +1,6 @@
 //! The device, with its errors turned into values.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
 use mortise_sdk::{Error, Result, log};
@@ -9,6 +9,8 @@ use crate::meter::Meter;
 
 /// The most threads that one dispatch of 256 a group can have.
 const MOST_THREADS: usize = 65_535 * 256;
+/// More helper threads than this only wait for memory.
+const MOST_HELPERS: u32 = 8;
 const DRIVER_HINT: &str = if cfg!(any(windows, target_vendor = "apple")) {
     "install or update the graphics driver"
 } else {
@@ -26,10 +28,12 @@ pub struct Gpu {
     /// The first error since the last [`Self::check`]. Later ones are mostly its echoes.
     error: Arc<Mutex<Option<Error>>>,
     loss: Arc<OnceLock<String>>,
+    cores: u32,
+    threads: OnceCell<Option<rayon::ThreadPool>>,
 }
 
 impl Gpu {
-    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self> {
+    pub fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>, cores: u32) -> Result<Self> {
         let adapter = pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions {
             power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
             compatible_surface: surface,
@@ -51,8 +55,8 @@ impl Gpu {
         })?;
         log::debug!("drawing with {name}");
 
-        let (meter, pipelines_compiled, waiting, error, loss) = Default::default();
-        let gpu = Self { adapter, device, queue, meter, pipelines_compiled, waiting, error, loss };
+        let (meter, pipelines_compiled, waiting, error, loss, threads) = Default::default();
+        let gpu = Self { adapter, device, queue, meter, pipelines_compiled, waiting, error, loss, cores, threads };
         let (error, loss) = (Arc::clone(&gpu.error), Arc::clone(&gpu.loss));
         gpu.device.on_uncaptured_error(Arc::new(move |cause| {
             error.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| describe(&cause));
@@ -61,6 +65,12 @@ impl Gpu {
             loss.get_or_init(|| cause);
         });
         Ok(gpu)
+    }
+
+    /// Threads to share work with, which start when first asked for. None with one core.
+    pub fn threads(&self) -> Option<&rayon::ThreadPool> {
+        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.cores.min(MOST_HELPERS) as usize).build().ok();
+        self.threads.get_or_init(|| (self.cores > 1).then(start)?).as_ref()
     }
 
     /// Fails if the device refused anything since the last check.

@@ -15,6 +15,7 @@ mod overlay;
 mod pipelines;
 mod provider;
 mod quality;
+mod recipe;
 mod recorder;
 mod shader;
 mod state;

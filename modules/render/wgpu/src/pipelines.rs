@@ -1,11 +1,13 @@
 //! The pipelines that draw. Each is compiled once, when something first calls for it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use mortise_sdk::assets::Vertex;
 use mortise_sdk::render::OverlayVertex;
 use mortise_sdk::{Context, Result};
+use rayon::prelude::*;
 use wgpu::{
     BlendFactor, BlendOperation, CompareFunction, RenderPipeline, TextureFormat, VertexStepMode, vertex_attr_array,
 };
@@ -14,6 +16,7 @@ use crate::gpu::Gpu;
 use crate::kernels::{Kernels, joined};
 use crate::layouts::Layouts;
 use crate::quality::Quality;
+use crate::recipe::Recipe;
 use crate::shader::Source;
 use crate::store::material::{Material, Variant};
 use crate::store::texture::{ENCODED, LIGHT};
@@ -62,6 +65,29 @@ pub enum Purpose {
     Silhouette,
 }
 
+/// Which pipeline draws a mesh.
+pub struct MeshKey {
+    surface: Option<Rc<SurfaceShader>>,
+    purpose: Purpose,
+    variant: Variant,
+}
+
+impl MeshKey {
+    /// `is_closed` tells that the mesh has no holes, so that its back faces add nothing to a shadow.
+    pub fn new(purpose: Purpose, material: &Material, is_closed: bool) -> Self {
+        let full = material.variant();
+        // Passes that show no colour share pipelines between materials whose coverage is the same.
+        let coverage = if full.masked || full.blended { full } else { Variant::default() };
+        let variant = match purpose {
+            Purpose::Color(_) => full,
+            Purpose::Pick => Variant { two_sided: full.two_sided, ..coverage },
+            Purpose::Shadow => Variant { two_sided: full.two_sided || full.masked || !is_closed, ..coverage },
+            Purpose::Silhouette => Variant { two_sided: true, ..coverage },
+        };
+        Self { surface: material.surface.clone(), purpose, variant }
+    }
+}
+
 /// The pipelines that draw no mesh.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Key {
@@ -81,21 +107,6 @@ pub struct SurfaceShader {
     compiled: RefCell<HashMap<(Purpose, Variant), RenderPipeline>>,
 }
 
-/// What differs between pipelines.
-#[derive(Default)]
-pub struct Recipe<'a> {
-    pub groups: Vec<Option<&'a wgpu::BindGroupLayout>>,
-    pub buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
-    pub vertex: &'a str,
-    pub fragment: Option<&'a str>,
-    pub switches: Vec<(&'a str, bool)>,
-    pub hides_backs: bool,
-    pub depth: Option<wgpu::DepthStencilState>,
-    pub color: Option<wgpu::ColorTargetState>,
-    /// None for one.
-    pub samples: Option<u32>,
-}
-
 pub struct Pipelines {
     pub layouts: Layouts,
     pub kernels: Kernels,
@@ -110,7 +121,7 @@ impl Pipelines {
         let plain = [PRELUDE, MESHES, PLAIN_SURFACE[0].1, PLAIN_SURFACE[1].1].concat();
         Self {
             layouts: Layouts::new(gpu, &quality),
-            kernels: Kernels::new(gpu, quality.samples),
+            kernels: Kernels::new(gpu, &quality),
             quality,
             plain: SurfaceShader { module: gpu.shader("scene", &plain), compiled: RefCell::default() },
             flat_shader: gpu.shader("flat", joined!("flat")),
@@ -135,24 +146,41 @@ impl Pipelines {
         gpu.check().within(file).map(|()| shader)
     }
 
-    /// `is_closed` tells that the mesh has no holes, so that its back faces add nothing to a shadow.
-    pub fn mesh(&self, gpu: &Gpu, purpose: Purpose, material: &Material, is_closed: bool) -> RenderPipeline {
-        let full = material.variant();
-        // Passes that show no colour share pipelines between materials whose coverage is the same.
-        let coverage = if full.masked || full.blended { full } else { Variant::default() };
-        let variant = match purpose {
-            Purpose::Color(_) => full,
-            Purpose::Pick => Variant { two_sided: full.two_sided, ..coverage },
-            Purpose::Shadow => Variant { two_sided: full.two_sided || full.masked || !is_closed, ..coverage },
-            Purpose::Silhouette => Variant { two_sided: true, ..coverage },
-        };
-        self.mesh_of(gpu, material.surface.as_deref().unwrap_or(&self.plain), purpose, variant)
+    pub fn mesh(&self, gpu: &Gpu, key: &MeshKey) -> RenderPipeline {
+        self.mesh_of(gpu, self.shader_of(key), key.purpose, key.variant)
+    }
+
+    fn shader_of<'a>(&'a self, key: &'a MeshKey) -> &'a SurfaceShader {
+        key.surface.as_deref().unwrap_or(&self.plain)
     }
 
     fn mesh_of(&self, gpu: &Gpu, shader: &SurfaceShader, purpose: Purpose, variant: Variant) -> RenderPipeline {
         let compile =
             || self.mesh_recipe(purpose, variant, std::ptr::eq(shader, &self.plain)).compile(gpu, &shader.module);
         shader.compiled.borrow_mut().entry((purpose, variant)).or_insert_with(compile).clone()
+    }
+
+    /// Compiles those that are missing, on all cores.
+    pub fn compile_all(&self, gpu: &Gpu, keys: &[MeshKey]) {
+        let mut seen = HashSet::new();
+        let is_missing = |key: &&MeshKey| {
+            let (shader, entry) = (self.shader_of(key), (key.purpose, key.variant));
+            !shader.compiled.borrow().contains_key(&entry) && seen.insert((std::ptr::from_ref(shader), entry))
+        };
+        let missing = Vec::from_iter(keys.iter().filter(is_missing));
+        let recipes = Vec::from_iter(missing.iter().map(|key| {
+            (self.mesh_recipe(key.purpose, key.variant, key.surface.is_none()), &self.shader_of(key).module)
+        }));
+        let device = &gpu.device;
+        let build = |(recipe, module): (Recipe<'_>, _)| recipe.build(device, module);
+        let built: Vec<_> = match (recipes.len() > 1).then(|| gpu.threads()).flatten() {
+            Some(threads) => threads.install(|| recipes.into_par_iter().map(build).collect()),
+            None => recipes.into_iter().map(build).collect(),
+        };
+        gpu.pipelines_compiled.update(|count| count + built.len());
+        for (key, pipeline) in missing.into_iter().zip(built) {
+            self.shader_of(key).compiled.borrow_mut().insert((key.purpose, key.variant), pipeline);
+        }
     }
 
     pub fn get(&self, gpu: &Gpu, key: Key) -> RenderPipeline {
@@ -247,40 +275,6 @@ impl Pipelines {
             Purpose::Silhouette => (recipe.fragment, recipe.color) = (Some("silhouette"), Some(SILHOUETTE.into())),
         }
         recipe
-    }
-}
-
-impl Recipe<'_> {
-    pub fn compile(self, gpu: &Gpu, module: &wgpu::ShaderModule) -> RenderPipeline {
-        gpu.pipelines_compiled.update(|count| count + 1);
-        let constants: Vec<_> = self.switches.iter().map(|&(name, on)| (name, f64::from(on))).collect();
-        let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &self.groups, ..Default::default() };
-        let targets = Vec::from_iter(self.color.map(Some));
-        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: self.fragment,
-            layout: Some(&gpu.device.create_pipeline_layout(&layout)),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: Some(self.vertex),
-                compilation_options: options(),
-                buffers: self.buffers,
-            },
-            fragment: self.fragment.map(|entry| wgpu::FragmentState {
-                module,
-                entry_point: Some(entry),
-                compilation_options: options(),
-                targets: &targets,
-            }),
-            primitive: wgpu::PrimitiveState {
-                cull_mode: self.hides_backs.then_some(wgpu::Face::Back),
-                ..Default::default()
-            },
-            depth_stencil: self.depth,
-            multisample: wgpu::MultisampleState { count: self.samples.unwrap_or(1), ..Default::default() },
-            multiview_mask: None,
-            cache: None,
-        })
     }
 }
 

@@ -46,9 +46,9 @@ impl State {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let mut screen = window.map(|window| Screen::new(instance.clone(), window));
         // The surface only guides the choice of device here. Its failure is reported when it is drawn on.
-        let gpu = Gpu::open(&instance, screen.as_mut().and_then(|screen| screen.surface().ok()))?;
+        let gpu = Gpu::open(&instance, screen.as_mut().and_then(|screen| screen.surface().ok()), threads)?;
         Ok(Self {
-            scene: Scene::new(&gpu, epoch, threads),
+            scene: Scene::new(&gpu, epoch),
             painter: Painter::new(&gpu, settings.quality(gpu.is_software(), screen.is_some()))?,
             effects: Effects::default(),
             overlay: Overlay::default(),

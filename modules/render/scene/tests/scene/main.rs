@@ -6,6 +6,8 @@ mod looks;
 use mortise_sdk::api::cameras::Cameras;
 use mortise_sdk::api::clock::Clock;
 use mortise_sdk::api::document::Document;
+use mortise_sdk::api::profiler::Profiler;
+use mortise_sdk::api::renderer::Camera;
 use mortise_sdk::api::world::World;
 use mortise_sdk::columns::Transform;
 use mortise_sdk::glam::{Vec3, vec3};
@@ -160,6 +162,30 @@ fn models_are_shown_and_a_missing_one_is_a_box_with_one_warning() -> Result<()> 
     std::fs::copy(studio.rig.project().join("quad.gltf"), studio.rig.project().join("gone.gltf"))?;
     studio.load(grey_day(), entities)?;
     assert_eq!(studio.photo("models-found", camera(Vec3::Z * 10.0, Vec3::ZERO))?.hue_at(Vec3::X * 3.0), "green");
+    Ok(())
+}
+
+#[test]
+fn a_ball_has_fewer_triangles_only_when_it_looks_small() -> Result<()> {
+    let studio = Studio::new(&MODULES)?;
+    let ball = at(Vec3::ZERO, "shape", json!({ "kind": "sphere" }));
+    studio.load(json!({ "environment": { "shadows": false } }), json!({ "ball": ball }))?;
+    let profiler = studio.rig.import::<Profiler>()?;
+    profiler.set_recording(true)?;
+    studio.rig.frame()?;
+    let triangles = |camera: Camera| -> Result<f64> {
+        // The figures of a frame come back in the next.
+        for side in [64, 65] {
+            studio.renderer.draw_view(studio.view, camera, side, side)?;
+            studio.rig.frame().and_then(|()| studio.renderer.finish())?;
+        }
+        Ok(profiler.counters()?.iter().find(|it| it.name == "triangles").map_or(0.0, |it| it.value))
+    };
+    let [near, middle, far] = [10.0, 40.0, 200.0].map(|metres| camera(Vec3::Z * metres, Vec3::ZERO));
+    assert_eq!([triangles(near)?, triangles(middle)?, triangles(far)?], [1024.0, 256.0, 64.0]);
+    assert_eq!(triangles(Camera { field_of_view: 0.05, ..far })?, 1024.0);
+    assert_eq!(triangles(Camera { height: Some(10.0), ..far })?, 1024.0);
+    assert_eq!(triangles(Camera { height: Some(150.0), ..far })?, 64.0);
     Ok(())
 }
 

@@ -1,12 +1,12 @@
 //! Drawing the shadow maps. One that would come out as it already is stays.
 
 use mortise_sdk::Result;
-use mortise_sdk::glam::{Mat4, Vec3};
+use mortise_sdk::glam::Mat4;
 use wgpu::{LoadOp, Operations, StoreOp};
 
 use super::culling::{Culler, Setting};
 use super::globals::Layered;
-use crate::camera::Frustum;
+use crate::camera::{Frustum, Vantage};
 use crate::pipelines::Purpose;
 use crate::recorder::Recorder;
 
@@ -28,23 +28,22 @@ pub struct Casting<'a, 'b> {
 }
 
 impl Casting<'_, '_> {
-    /// Each of `wanted` is a matrix, and the place from which levels of detail are judged.
     pub fn draw(
         &mut self,
         name: &str,
         maps: &Layered,
         cast: &mut Cast,
-        wanted: impl Iterator<Item = (Mat4, Vec3)>,
+        wanted: impl Iterator<Item = (Mat4, Vantage)>,
     ) -> Result<()> {
         cast.0.resize(maps.layers.len(), None);
-        for (((matrix, eye), map), held) in wanted.zip(&maps.layers).zip(&mut cast.0) {
+        for (((matrix, vantage), map), held) in wanted.zip(&maps.layers).zip(&mut cast.0) {
             if held.replace((matrix, self.casters)) == Some((matrix, self.casters)) {
                 continue;
             }
             let frustum = Frustum::new(matrix);
             let solids =
                 self.setting.in_sight(&frustum).filter(|batch| !batch.material.borrow().is_blended()).collect();
-            let culled = self.culler.cull(self.recorder, self.setting, &frustum, eye, solids)?;
+            let culled = self.culler.cull(self.recorder, self.setting, &frustum, vantage, solids)?;
             let mut pass = self.recorder.render(
                 name,
                 None,

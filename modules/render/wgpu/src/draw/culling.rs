@@ -7,9 +7,9 @@ use mortise_sdk::glam::{Mat4, Vec3, Vec4};
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
-use crate::camera::Frustum;
+use crate::camera::{Frustum, Vantage};
 use crate::gpu::{Gpu, Growing};
-use crate::pipelines::{Pipelines, Purpose};
+use crate::pipelines::{MeshKey, Pipelines, Purpose};
 use crate::recorder::{Recorder, in_a_row};
 use crate::store::Scene;
 use crate::store::batch::Batch;
@@ -39,7 +39,8 @@ struct Work {
     eye: Vec3,
     job_count: u32,
     pace: [u32; 2],
-    padding: [u32; 2],
+    zoom: f32,
+    farthest: f32,
 }
 
 /// What a pass needs besides its own targets.
@@ -74,13 +75,12 @@ impl Culler {
         Self { culled: Growing::new(gpu), listed: Growing::new(gpu) }
     }
 
-    /// Levels of detail go by the distance from `eye`.
     pub fn cull<'a>(
         &mut self,
         recorder: &mut Recorder<'_>,
         setting: Setting<'a>,
         frustum: &Frustum,
-        eye: Vec3,
+        Vantage { position: eye, zoom, farthest }: Vantage,
         wanted: Vec<&'a Batch>,
     ) -> Result<Culled<'a>> {
         let (mut jobs, mut draws, mut batches, mut threads, mut room) =
@@ -116,7 +116,7 @@ impl Culler {
         let gpu = setting.gpu;
         gpu.check_count("instances in sight, at each of their levels,", room, size_of::<Stored>())?;
         self.culled.reserve(gpu, room * size_of::<Stored>());
-        let work = Work { planes: frustum.0, eye, job_count: jobs.len() as u32, pace: setting.pace(), padding: [0; 2] };
+        let work = Work { planes: frustum.0, eye, job_count: jobs.len() as u32, pace: setting.pace(), zoom, farthest };
         let work = gpu.filled_buffer("jobs", &[bytes_of(&work), cast_slice(&jobs)].concat(), BufferUsages::STORAGE);
         let draws = gpu.filled_buffer(
             "draws",
@@ -203,7 +203,9 @@ impl<'a> Setting<'a> {
 
     fn bind(self, pass: &mut wgpu::RenderPass<'_>, purpose: Purpose, batch: &Batch, is_mirrored: bool) {
         let material = batch.material.borrow();
-        pass.set_pipeline(&self.pipelines.mesh(self.gpu, purpose, &material, batch.mesh.shape.is_closed));
+        pass.set_pipeline(
+            &self.pipelines.mesh(self.gpu, &MeshKey::new(purpose, &material, batch.mesh.shape.is_closed)),
+        );
         pass.set_bind_group(1, material.group.as_ref(), &[]);
         let positions_only = purpose == Purpose::Shadow && material.surface.is_none() && !material.variant().masked;
         batch.mesh.bind(self.gpu, pass, is_mirrored, positions_only);

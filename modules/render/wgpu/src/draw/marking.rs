@@ -73,7 +73,7 @@ impl Painter {
         let (frustum, mut recorder) = (Frustum::new(matrix), gpu.record());
         let (glass, solids): (Vec<_>, _) =
             setting.in_sight(&frustum).partition(|batch| batch.material.borrow().is_blended());
-        let culled = self.culler.cull(&mut recorder, setting, &frustum, eye.position, solids)?;
+        let culled = self.culler.cull(&mut recorder, setting, &frustum, eye.vantage(), solids)?;
         let listed = self.culler.list(
             &mut recorder,
             setting,

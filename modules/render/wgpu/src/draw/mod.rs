@@ -20,10 +20,10 @@ use self::globals::Globals;
 use self::lamps::Lamps;
 use self::post::Post;
 use self::uniform::{Moment, Uniform};
-use crate::camera::{Eye, Frustum, distance_to};
+use crate::camera::{Eye, Frustum, Vantage, distance_to};
 use crate::effects::{Effects, Stage, Surroundings};
 use crate::gpu::Gpu;
-use crate::pipelines::{Key, Lit, Pipelines, Purpose};
+use crate::pipelines::{Key, Lit, MeshKey, Pipelines, Purpose};
 use crate::quality::Quality;
 use crate::recorder::Recorder;
 use crate::store::Scene;
@@ -58,16 +58,17 @@ impl Painter {
             return Ok(());
         }
         let (pipelines, lit) = (&self.pipelines, lit(scene));
+        let mut wanted = Vec::new();
         for (_, batch) in scene.batches() {
             let mut material = batch.material.borrow_mut();
             material.prepare(gpu, &pipelines.layouts, &self.globals.blank);
             if material.compiled_for.replace(lit) != Some(lit) {
-                pipelines.mesh(gpu, Purpose::Color(lit), &material, false);
-                for is_closed in [false, true].into_iter().filter(|_| !material.is_blended()) {
-                    pipelines.mesh(gpu, Purpose::Shadow, &material, is_closed);
-                }
+                wanted.push(MeshKey::new(Purpose::Color(lit), &material, false));
+                let shadows = [false, true].into_iter().filter(|_| !material.is_blended());
+                wanted.extend(shadows.map(|is_closed| MeshKey::new(Purpose::Shadow, &material, is_closed)));
             }
         }
+        pipelines.compile_all(gpu, &wanted);
         self.globals.blur_sky(gpu, pipelines, &scene.look)
     }
 
@@ -165,11 +166,12 @@ impl Painter {
         let mut casting =
             Casting { recorder, culler: &mut self.culler, setting: Setting { gpu, pipelines, scene }, frame, casters };
         if let Some(plan) = plan {
-            let cascades = plan.cascades.iter().map(|cascade| (plan.clip_from_world(cascade), eye.position));
+            let cascades = plan.cascades.iter().map(|cascade| (plan.clip_from_world(cascade), eye.vantage()));
             casting.draw("sun shadows", self.globals.sun_maps(gpu, pipelines), sun, cascades)?;
         }
         if !lamps.faces.is_empty() {
-            casting.draw("lamp shadows", self.globals.lamp_maps(gpu, pipelines), lamp, lamps.faces.into_iter())?;
+            let faces = lamps.faces.into_iter().map(|(matrix, position)| (matrix, Vantage::at(position)));
+            casting.draw("lamp shadows", self.globals.lamp_maps(gpu, pipelines), lamp, faces)?;
         }
         Ok(uniform)
     }
@@ -190,7 +192,7 @@ impl Painter {
         // Near and small things go first, so that the depth test spares shading what they hide.
         let remoteness = |bounds: Bounds| distance_to(bounds, eye.position) + bounds.size().length() / 4.0;
         solids.sort_by_cached_key(|batch| batch.loose_bounds(scene.pace).map(|bounds| remoteness(bounds).to_bits()));
-        let culled = self.culler.cull(recorder, setting, &frustum, eye.position, solids)?;
+        let culled = self.culler.cull(recorder, setting, &frustum, eye.vantage(), solids)?;
         let listed =
             self.culler.list(recorder, setting, back_to_front(scene, &glass, &frustum, |place| eye.remoteness(place)));
 

@@ -10,7 +10,8 @@ use wgpu::{BindingType, BlendComponent, BlendFactor, BlendState, CompareFunction
 
 use super::description::{Blend, Description, PICTURE, Pass, Size, Stage};
 use crate::gpu::Gpu;
-use crate::pipelines::{PRELUDE, Pipelines, Recipe, depth_test, over_scene};
+use crate::pipelines::{PRELUDE, Pipelines, depth_test, over_scene};
+use crate::recipe::Recipe;
 use crate::shader::{Parsed, Source};
 use crate::store::texture::{ENCODED, LIGHT};
 use crate::{kernels, layouts};

@@ -18,6 +18,9 @@ struct Work {
     eye: vec3f,
     job_count: u32,
     pace: Pace,
+    // `Vantage` in camera.rs.
+    zoom: f32,
+    farthest: f32,
     jobs: array<Job>,
 }
 
@@ -65,7 +68,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 
     let levels = work.jobs[at].levels;
     let scales = rows[0] * rows[0] + rows[1] * rows[1] + rows[2] * rows[2];
-    let gap = length(max(abs(work.eye - center) - reach, vec3(0.0))) * inverseSqrt(max(max(scales.x, scales.y), scales.z));
+    let metres = min(length(max(abs(work.eye - center) - reach, vec3(0.0))) / work.zoom, work.farthest);
+    let gap = metres * inverseSqrt(max(max(scales.x, scales.y), scales.z));
     var level = 0u;
     while level + 1u < levels && gap > work.jobs[at].distances[level + 1u] {
         level++;

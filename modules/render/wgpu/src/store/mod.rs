@@ -28,7 +28,7 @@ use mortise_sdk::{Error, Handles, Result};
 use self::batch::Batch;
 use self::material::Material;
 use self::mesh::Mesh;
-use self::mover::Mover;
+use self::mover::{Mover, WORTH_THREADS};
 use self::places::Places;
 use self::shelf::Shelf;
 use self::texture::Texture;
@@ -104,13 +104,13 @@ macro_rules! getters {
 }
 
 impl Scene {
-    pub fn new(gpu: &Gpu, epoch: u32, threads: u32) -> Self {
+    pub fn new(gpu: &Gpu, epoch: u32) -> Self {
         Self {
             resources: Handles::new(epoch, "resource of the renderer"),
             look: Look::default(),
             lights: Vec::new(),
             places: Places::new(),
-            mover: Mover::new(gpu, threads),
+            mover: Mover::new(gpu),
             shelf: Shelf::new(gpu),
             pace: Pace::default(),
             apart: 0,
@@ -193,8 +193,8 @@ impl Scene {
     pub fn place(&mut self, gpu: &Gpu, owners: &[u64], transforms: &[Transform]) -> Result<()> {
         self.places.check_room(gpu, owners.iter().copied())?;
         gpu.check_count("transforms", transforms.len(), size_of::<Transform>())?;
-        let threads = self.mover.threads_for(owners.len());
-        let (threads, places) = (threads.as_deref(), &mut self.places);
+        let threads = (owners.len() >= WORTH_THREADS).then(|| gpu.threads()).flatten();
+        let places = &mut self.places;
         let runs = self.mover.stage(transforms, threads, || places.place(owners, transforms, threads))?;
         if runs.iter().any(|run| self.places.is_any_used(run.slots())) {
             self.has_moves = true;

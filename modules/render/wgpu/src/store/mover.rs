@@ -1,8 +1,6 @@
 //! The device's copy of the owners' places. Transforms go there as they came, and a kernel files them.
 
-use std::cell::OnceCell;
 use std::num::NonZeroU64;
-use std::rc::Rc;
 
 use mortise_drawing::Pace;
 use mortise_sdk::columns::Transform;
@@ -16,9 +14,7 @@ use crate::kernels::Kernels;
 use crate::recorder::in_a_row;
 
 /// Fewer transforms than this are copied sooner than threads wake.
-const WORTH_THREADS: usize = 32_768;
-/// More threads than this only wait for memory.
-const MOST_THREADS: u32 = 8;
+pub const WORTH_THREADS: usize = 32_768;
 const PIECE_BYTES: usize = 1 << 18;
 
 /// The transforms of one call, in memory that the device can read.
@@ -35,28 +31,17 @@ pub struct Mover {
     incoming: Growing,
     belt: StagingBelt,
     staged: Vec<Staged>,
-    thread_count: u32,
-    threads: OnceCell<Option<Rc<rayon::ThreadPool>>>,
 }
 
 impl Mover {
-    pub fn new(gpu: &Gpu, thread_count: u32) -> Self {
+    pub fn new(gpu: &Gpu) -> Self {
         Self {
             places: Growing::new(gpu),
             states: Growing::new(gpu),
             incoming: Growing::new(gpu),
             belt: StagingBelt::new(gpu.device.clone(), PIECE_BYTES as u64),
             staged: Vec::new(),
-            thread_count: thread_count.min(MOST_THREADS),
-            threads: OnceCell::new(),
         }
-    }
-
-    /// The threads to copy this many transforms with, if it is worth any.
-    pub fn threads_for(&self, count: usize) -> Option<Rc<rayon::ThreadPool>> {
-        let start =
-            || rayon::ThreadPoolBuilder::new().num_threads(self.thread_count as usize).build().ok().map(Rc::new);
-        (count >= WORTH_THREADS && self.thread_count > 1).then(|| self.threads.get_or_init(start).clone())?
     }
 
     /// Copies transforms towards the device while `file` finds their slots, so that the threads wake only once.
