@@ -35,14 +35,16 @@ pub struct Catalog<'a> {
     /// A pinned module offers its other releases too. Until then, its registry is left alone.
     is_wide: Cell<bool>,
     at_hand: RefCell<BTreeMap<ModuleName, Option<Rc<Candidate>>>>,
+    /// Packages that were opened in the search for a loader, and are not yet candidates.
+    opened: RefCell<BTreeMap<ModuleName, (Package, Source)>>,
     listings: RefCell<BTreeMap<ModuleName, Option<Rc<Listing>>>>,
     loaders: RefCell<Vec<(Placement, ModuleName)>>,
 }
 
 impl<'a> Catalog<'a> {
     pub fn new(planner: &'a Planner<'a>, project: &'a Project, lock: Option<&'a Lock>) -> Self {
-        let (at_hand, listings, loaders) = Default::default();
-        Self { planner, project, lock, is_wide: Cell::new(false), at_hand, listings, loaders }
+        let (at_hand, opened, listings, loaders) = Default::default();
+        Self { planner, project, lock, is_wide: Cell::new(false), at_hand, opened, listings, loaders }
     }
 
     /// Offers every release from now on, rather than only the pinned one.

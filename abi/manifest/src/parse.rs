@@ -44,18 +44,14 @@ impl std::error::Error for ParseError {}
 ///
 /// A newer file is reported as that, rather than by whichever of its keys is not understood.
 pub fn parse_toml<T: DeserializeOwned>(text: &str, supported: u32) -> Result<T, ParseError> {
-    #[derive(Deserialize)]
-    struct Header {
-        format: u32,
-    }
-
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let malformed = |error: toml::de::Error| ParseError::Malformed {
         place: error.span().map(|span| line_and_column(text, span.start)),
         cause: error.message().trim_end().to_owned(),
     };
     let table = toml::de::DeTable::parse(text).map_err(malformed)?;
-    if let Ok(Header { format }) = Header::deserialize(toml::de::Deserializer::from(table.clone()))
+    if let Some(format) = table.get_ref().get("format")
+        && let Ok(format) = u32::deserialize(toml::de::ValueDeserializer::from(format.clone()))
         && format > supported
     {
         return Err(ParseError::Newer { found: format, supported });

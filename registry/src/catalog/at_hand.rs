@@ -46,6 +46,9 @@ impl Catalog<'_> {
     }
 
     fn find(&self, name: &ModuleName) -> Result<Option<(Package, Source)>> {
+        if let Some(opened) = self.opened.borrow_mut().remove(name) {
+            return Ok(Some(opened));
+        }
         Ok(match self.origin(name) {
             Origin::Bundle | Origin::Registry(_) => match self.registry(name)? {
                 Some(registry) => self.pinned_release(name, &registry)?,
@@ -123,6 +126,17 @@ impl Catalog<'_> {
         Ok((package, Source::Git { url: url.to_owned(), rev: rev.clone(), commit, folder: folder.to_owned() }))
     }
 
+    /// The placement that a module loads others with. Its package is kept, so as not to be read again.
+    fn loads(&self, name: &ModuleName) -> Option<Placement> {
+        if let Some(known) = self.at_hand.borrow().get(name) {
+            return known.as_ref()?.package.as_ref()?.manifest.loads;
+        }
+        let found = self.find(name).ok()??;
+        let loads = found.0.manifest.loads;
+        self.opened.borrow_mut().insert(name.clone(), found);
+        loads
+    }
+
     /// The module that loads others with this placement: one that the project brings, else a bundled one.
     pub(super) fn loader(&self, name: &ModuleName, placement: Placement) -> Result<ModuleName> {
         if let Some((_, known)) = self.loaders.borrow().iter().find(|(loads, _)| *loads == placement) {
@@ -132,7 +146,7 @@ impl Catalog<'_> {
         let loads = |package: Option<Package>| package.is_some_and(|package| package.manifest.loads == Some(placement));
         let brought = self.project.modules.iter().filter(|(_, wanted)| wanted.origin != Origin::Bundle);
         let loader = (brought.map(|(name, _)| name))
-            .find(|name| loads(self.find(name).ok().flatten().map(|(package, _)| package)))
+            .find(|name| self.loads(name) == Some(placement))
             .or_else(|| bundle.names().find(|name| loads(bundle.package(name).ok().flatten())));
         let loader = loader.cloned().ok_or_else(|| {
             Error::unavailable(format!("`{name}` is to run as a {placement}, but this Mortise has no loader for that"))

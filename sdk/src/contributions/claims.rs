@@ -1,5 +1,7 @@
 //! Who gets a name that several modules claim: a built-in module, or else the first by name.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 
 use super::{Contributed, Kind};
@@ -49,6 +51,11 @@ struct Claim {
 impl Claim {
     fn is_built_in(&self) -> bool {
         self.module.starts_with(BUILT_IN)
+    }
+
+    /// Only claims that agree in this can clash.
+    fn ground(&self) -> &str {
+        self.name.rsplit('.').next().filter(|_| has_endings(self.kind)).unwrap_or(&self.name)
     }
 
     fn beats(&self, other: &Self) -> bool {
@@ -109,12 +116,15 @@ pub(super) fn settle(modules: Modules, kind: &'static str) -> Result<(Vec<Contri
         all.extend(others.iter().flat_map(|entry| claims(rival, entry)));
     }
     all.sort_by_key(|claim| !claim.is_built_in());
+    let mut by_ground = HashMap::<_, Vec<_>>::new();
+    all.iter().for_each(|claim| by_ground.entry(claim.ground()).or_default().push(claim));
 
     let mut lost = Vec::new();
     kept.retain_mut(|entry| {
         let mut stays = true;
         for claim in claims(kind, entry) {
-            let Some(owner) = all.iter().find(|other| other.beats(&claim)) else { continue };
+            let mut others = by_ground.get(claim.ground()).into_iter().flatten();
+            let Some(owner) = others.find(|other| other.beats(&claim)) else { continue };
             match entry.value.get_mut("extensions").and_then(Value::as_array_mut).filter(|_| has_endings(kind)) {
                 Some(endings) => {
                     endings.retain(|each| each.as_str().is_none_or(|each| each.to_lowercase() != claim.name))
