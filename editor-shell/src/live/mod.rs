@@ -1,6 +1,7 @@
 //! The editor's kernel, kept in step with the project's files and with the user's grants.
 
 mod builds;
+mod heap;
 mod trial;
 mod watcher;
 
@@ -185,6 +186,7 @@ impl Live {
                 self.trial.check_viable(&lock).within("the editor could not go on")?;
             }
             let refusals = self.kernel.update(&lock)?;
+            heap::trim();
             self.kernel.note_modules(&lock, plan);
             let old = std::mem::replace(&mut self.builds, builds);
             news = self.builds.news_since(old, refusals);
